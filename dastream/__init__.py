@@ -1,0 +1,3 @@
+"""dastream: says what each speaker is doing, while they speak."""
+
+__version__ = "0.1.0"

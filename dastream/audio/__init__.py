@@ -1,0 +1,1 @@
+"""Samples in; speech marks, pitch and energy out."""

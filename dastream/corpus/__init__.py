@@ -1,0 +1,1 @@
+"""Labelled dialogs on disk."""

@@ -1,0 +1,1 @@
+"""The asyncio edge: capture, MQTT, recording and the service."""

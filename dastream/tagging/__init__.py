@@ -1,0 +1,1 @@
+"""Words in, acts out: the incremental CRF tagger."""

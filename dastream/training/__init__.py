@@ -1,0 +1,1 @@
+"""Making models and profiles from corpora."""

@@ -1,0 +1,1 @@
+"""Recognisers' messages, read and placed on the site's clock."""
