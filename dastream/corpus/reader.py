@@ -1,0 +1,164 @@
+"""Reads a corpus or plain text, and names the file and line of whatever is wrong with it."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import nullcontext
+from difflib import get_close_matches
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from dastream.corpus.lines import Line
+from dastream.errors import DastreamError
+
+MAX_LINE_CHARACTERS = 2**22
+ALIGNMENT_SLACK = 0.05
+"""Seconds by which a word may start before the one it follows: forced alignments are a few frames off."""
+
+_decode = msgspec.json.Decoder(Line).decode
+
+
+def read_corpus(path: Path | str, *, labels: Collection[str] | None = None, audio: bool = True) -> list[Line]:
+    """The lines of a JSON Lines corpus or of plain text, gzipped or not; `-` is standard input.
+
+    Each line of plain text is a dialog of its own, named by its line number. With `labels`, any other
+    label is an error. With `audio=False`, the recordings are dropped instead of being looked for.
+    """
+    path = Path(path)
+    return checked(_parsed(path), path, labels=labels, audio=audio)
+
+
+def read_field(path: Path | str, name: str) -> list[Any]:
+    """A field that `Line` does not have, such as `actor`: a value or None for each line of `read_corpus`."""
+    return [msgspec.json.decode(text).get(name) for _, text in _numbered_text(Path(path))]
+
+
+def checked(
+    numbered: Iterable[tuple[int, Line]],
+    path: Path,
+    *,
+    labels: Collection[str] | None = None,
+    audio: bool = True,
+) -> list[Line]:
+    """The lines that came from `path`, once their labels, times and recordings have been found in order."""
+    lines = []
+    latest: dict[tuple[str, str, str | None], float] = {}
+    recordings: dict[str, str] = {}
+    for number, line in numbered:
+        try:
+            line.label = (line.label or "").strip() or None
+            if labels is not None and line.label is not None and line.label not in labels:
+                raise ValueError(unknown_label(line.label, labels))
+            if (start := _checked_start(line)) is not None:
+                stream = line.dialog, line.speaker, line.audio
+                if start < latest.get(stream, 0) - ALIGNMENT_SLACK:
+                    raise ValueError(
+                        f"times run backwards: this act starts at {start:g} s, "
+                        f"but its speaker's previous one at {latest[stream]:g} s"
+                    )
+                latest[stream] = start
+            if audio and line.audio and line.audio not in recordings:
+                recordings[line.audio] = _recording(path.parent / line.audio)
+            line.audio = recordings.get(line.audio or "")
+        except ValueError as error:
+            raise at_line(path, number, error) from error
+        lines.append(line)
+    return lines
+
+
+def at_line(path: Path | str, number: int, problem: object) -> DastreamError:
+    """The error for one line of a file."""
+    return DastreamError(f"{path}, line {number}: {problem}")
+
+
+def unknown_label(label: str, labels: Collection[str]) -> str:
+    """Says that a label is not one of `labels`, and which it may stand for."""
+    close = get_close_matches(label.lower()[:80], list(labels), n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"expected one of {', '.join(map(repr, labels))}"
+    return f"unknown label {label[:80]!r}; {hint}"
+
+
+def _recording(path: Path) -> str:
+    if not path.is_file():
+        raise ValueError(f"the audio file {str(path)!r} is missing")
+    return str(path.absolute())
+
+
+def _checked_start(line: Line) -> float | None:
+    """When the line starts, if it says so."""
+    if line.start is not None and line.end is not None and line.end < line.start:
+        raise ValueError(
+            f"times run backwards: the act starts at {line.start:g} s and ends at {line.end:g} s"
+        )
+    starts = []
+    for word in line.words or ():
+        if word.start is not None:
+            starts.append(word.start)
+            if word.end is not None and word.end < word.start:
+                raise ValueError(
+                    f"times run backwards: {word.text!r} starts at {word.start:g} s and ends at {word.end:g} s"
+                )
+    for earlier, later in pairwise(starts):
+        if later < earlier - ALIGNMENT_SLACK:
+            raise ValueError(f"times run backwards: a word at {later:g} s follows one at {earlier:g} s")
+    start = starts[0] if starts else line.start
+    if start is not None and start < 0:
+        raise ValueError(f"the time {start:g} s is negative; times count from the start of the dialog")
+    return start
+
+
+def _parsed(path: Path) -> Iterator[tuple[int, Line]]:
+    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
+    if (suffixes & {".csv", ".tsv", ".textgrid"} and ".jsonl" not in suffixes) or path.is_dir():
+        raise DastreamError(f"{path} is not a corpus file: convert it with `dastream import`")
+    rows = _numbered_text(path)
+    if (first := next(rows, None)) is None:
+        return
+    is_json = bool(suffixes & {".jsonl", ".ndjson", ".json"}) or first[1].startswith("{")
+    for number, text in chain([first], rows):
+        try:
+            yield number, _line(text) if is_json else Line(text, dialog=str(number))
+        except msgspec.ValidationError as error:
+            raise at_line(path, number, f"not an act: {error}") from error
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise at_line(path, number, f"expected one JSON object on each line ({error})") from error
+
+
+def _line(text: str) -> Line:
+    try:
+        return _decode(text)
+    except msgspec.ValidationError:
+        # Exports from data frames have nulls for empty cells, numbers for names and strings for numbers.
+        row = msgspec.json.decode(text, type=dict[str, Any])
+        fields = {key.lower(): value for key, value in row.items() if value is not None}
+        for name in ("text", "dialog", "speaker", "label"):
+            if type(fields.get(name)) is int:
+                fields[name] = str(fields[name])
+        return msgspec.convert(fields, Line, strict=False)
+
+
+def _numbered_text(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, stripped, with their numbers."""
+    number = 0
+    try:
+        source: Any
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as source:
+            unpacked = gzip.GzipFile(fileobj=source) if source.peek(2)[:2] == b"\x1f\x8b" else source
+            file = io.TextIOWrapper(unpacked, encoding="utf-8-sig")
+            while text := file.readline(MAX_LINE_CHARACTERS + 1):
+                number += 1
+                if len(text) > MAX_LINE_CHARACTERS:
+                    raise at_line(path, number, f"longer than {MAX_LINE_CHARACTERS:,} characters")
+                if text := text.strip():
+                    yield number, text
+    except UnicodeDecodeError as error:
+        raise DastreamError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise DastreamError(f"{path} is damaged after line {number}: {error}") from error
+    except OSError as error:
+        raise DastreamError(f"cannot read {path}: {error.strerror or error}") from error
