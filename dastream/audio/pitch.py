@@ -1,0 +1,102 @@
+"""F0 and energy of a stream, from overlapping windows, in a bounded history."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyworld
+
+from dastream.audio.resample import FULL_SCALE
+from dastream.audio.voice import SILENCE_DB
+from dastream.inputs import SAMPLE_RATE
+
+STEP = 0.01
+"""Seconds between the values of a contour."""
+STEP_SAMPLES = round(STEP * SAMPLE_RATE)
+HOP = 24
+"""Values that each window settles."""
+CONTEXT = 9
+"""Values of audio on each side of them. DIO finds no voice at a window's edges."""
+LOWEST_HZ, HIGHEST_HZ = 60.0, 600.0
+
+# At 4 kHz DIO costs a quarter of what it does at 16 kHz, and finds the same pitch.
+_DECIMATION = 4
+_LOW_RATE = SAMPLE_RATE // _DECIMATION
+_LOW_PASS = np.sinc(np.arange(-16, 17) / 5) * np.hamming(33) / 5
+_WINDOW_BYTES = (HOP + 2 * CONTEXT) * STEP_SAMPLES * 2
+
+
+class Contour(NamedTuple):
+    """A stretch of audio, one value every `STEP` seconds."""
+
+    start: float
+    """The time of the first value."""
+    pitch: np.ndarray
+    """Hz; 0 where unvoiced."""
+    energy: np.ndarray
+    """dB below full scale; `SILENCE_DB` where audio was lost."""
+
+
+def analyse(window: bytes, with_pitch: bool) -> np.ndarray:
+    """Rows of pitch and energy for a window of whole steps, but for its first `CONTEXT`."""
+    samples = np.frombuffer(window, "<i2") / FULL_SCALE
+    steps = samples.reshape(-1, STEP_SAMPLES)[CONTEXT - 1 :]
+    power = steps.var(axis=1)
+    rows = np.zeros((2, len(steps) - 1), np.float32)
+    rows[1] = 10 * np.log10((power[:-1] + power[1:]) / 2 + 10 ** (SILENCE_DB / 10))
+    if with_pitch:
+        low = np.ascontiguousarray(np.convolve(samples, _LOW_PASS, "same")[::_DECIMATION])
+        rough, times = pyworld.dio(low, _LOW_RATE, LOWEST_HZ, HIGHEST_HZ, frame_period=1000 * STEP)
+        rows[0] = pyworld.stonemask(low, rough[CONTEXT:-1], times[CONTEXT:-1], _LOW_RATE)
+    return rows
+
+
+class PitchTracker:
+    """Keeps the newest `size` values. Positions count steps from the stream's start."""
+
+    def __init__(self, size: int) -> None:
+        self.settled = 0
+        """Values before this position will not change."""
+        self._size = size
+        self._values = np.zeros((2, size), np.float32)
+        self._audio = bytearray(CONTEXT * STEP_SAMPLES * 2)
+        self._last_sound = 0
+        self._tail: np.ndarray | None = None
+
+    def push(self, samples: bytes, last_sound: int) -> None:
+        """Take whole steps of audio. Pitch is not sought in windows that begin after `last_sound`."""
+        self._audio += samples
+        self._last_sound, self._tail = last_sound, None
+        while len(self._audio) >= _WINDOW_BYTES:
+            self._store(self._analyse(_WINDOW_BYTES)[:, :HOP])
+            del self._audio[: HOP * STEP_SAMPLES * 2]
+
+    def skip(self, steps: int) -> None:
+        """Settle what has been heard, and pass over steps that were lost."""
+        self._store(self._unsettled())
+        lost = np.zeros((2, min(steps, self._size)), np.float32)
+        lost[1] = SILENCE_DB
+        self.settled += steps - lost.shape[1]
+        self._store(lost)
+        self._audio, self._tail = bytearray(CONTEXT * STEP_SAMPLES * 2), None
+
+    def read(self, first: int, last: int, settled_only: bool) -> tuple[int, np.ndarray]:
+        """The rows that are held from `first` up to `last`, and the position of their first value."""
+        first = max(first, self.settled - self._size, 0)
+        rows = self._values.take(np.arange(first, min(last, self.settled)) % self._size, axis=1)
+        if last > self.settled and not settled_only:
+            tail = self._unsettled()[:, max(first - self.settled, 0) : last - self.settled]
+            rows = np.concatenate([rows, tail], axis=1)
+        return first, rows
+
+    def _unsettled(self) -> np.ndarray:
+        if self._tail is None:
+            self._tail = self._analyse(len(self._audio))
+        return self._tail
+
+    def _analyse(self, size: int) -> np.ndarray:
+        return analyse(bytes(self._audio[:size]), self._last_sound >= self.settled - CONTEXT)
+
+    def _store(self, rows: np.ndarray) -> None:
+        count = rows.shape[1]
+        self._values[:, np.arange(self.settled, self.settled + count) % self._size] = rows
+        self.settled += count
