@@ -1,0 +1,46 @@
+"""What a recipe says about an encoder. Importing this needs no PyTorch."""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from dastream.corpus.lines import Line
+
+_Count = Annotated[int, msgspec.Meta(ge=1)]
+_Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+
+
+class EncoderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A recipe's `[encoder]` table."""
+
+    epochs: _Count = 10
+    embedding: _Count = 96
+    """Values in a word's vector."""
+    hidden: _Count = 192
+    """Units in each LSTM layer."""
+    layers: _Count = 1
+    width: _Count = 128
+    """Values that the CRF gets for each word."""
+    memory: bool = False
+    """Keep a speaker's state from turn to turn."""
+    dropout: _Share = 0.2
+    learning_rate: Annotated[float, msgspec.Meta(gt=0)] = 0.004
+    batch: _Count = 2048
+    """Tokens in each step."""
+    teacher: str | None = None
+    """A pretrained model, by hub name or folder, whose word vectors the encoder learns to use."""
+    teacher_words: Annotated[int, msgspec.Meta(ge=0)] = 0
+    """How many of the teacher's words to add to the vocabulary."""
+    recognizer_noise: bool = False
+    """Train on what recognisers give: wrong words, and missing, loose or invented times."""
+
+
+class Source(NamedTuple):
+    """One corpus. A label "a|b" means either, and no label means any."""
+
+    lines: Sequence[Line]
+    share: float = 1.0
+    """How much of it an epoch takes."""
+    auxiliary: bool = False
+    """It keeps labels of its own, and trains only the encoder."""
