@@ -4,9 +4,8 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from difflib import get_close_matches
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -23,14 +22,14 @@ ALIGNMENT_SLACK = 0.05
 _decode = msgspec.json.Decoder(Line).decode
 
 
-def read_corpus(path: Path | str, *, labels: Collection[str] | None = None, audio: bool = True) -> list[Line]:
+def read_corpus(path: Path | str, *, relabel: Callable[[str], str] = str, audio: bool = True) -> list[Line]:
     """The lines of a JSON Lines corpus or of plain text, gzipped or not; `-` is standard input.
 
-    Each line of plain text is a dialog of its own, named by its line number. With `labels`, any other
-    label is an error. With `audio=False`, the recordings are dropped instead of being looked for.
+    Each line of plain text is a dialog of its own, named by its line number. `relabel` may change each
+    label, or refuse it with a ValueError. With `audio=False`, the recordings are dropped, not looked for.
     """
     path = Path(path)
-    return checked(_parsed(path), path, labels=labels, audio=audio)
+    return checked(_parsed(path), path, relabel=relabel, audio=audio)
 
 
 def read_field(path: Path | str, name: str) -> list[Any]:
@@ -42,7 +41,7 @@ def checked(
     numbered: Iterable[tuple[int, Line]],
     path: Path,
     *,
-    labels: Collection[str] | None = None,
+    relabel: Callable[[str], str] = str,
     audio: bool = True,
 ) -> list[Line]:
     """The lines that came from `path`, once their labels, times and recordings have been found in order."""
@@ -51,9 +50,8 @@ def checked(
     recordings: dict[str, str] = {}
     for number, line in numbered:
         try:
-            line.label = (line.label or "").strip() or None
-            if labels is not None and line.label is not None and line.label not in labels:
-                raise ValueError(unknown_label(line.label, labels))
+            label = (line.label or "").strip()
+            line.label = (label and relabel(label)) or None
             if (start := _checked_start(line)) is not None:
                 stream = line.dialog, line.speaker, line.audio
                 if start < latest.get(stream, 0) - ALIGNMENT_SLACK:
@@ -76,13 +74,6 @@ def at_line(path: Path | str, number: int, problem: object) -> DastreamError:
     return DastreamError(f"{path}, line {number}: {problem}")
 
 
-def unknown_label(label: str, labels: Collection[str]) -> str:
-    """Says that a label is not one of `labels`, and which it may stand for."""
-    close = get_close_matches(label.lower()[:80], list(labels), n=1)
-    hint = f"did you mean {close[0]!r}?" if close else f"expected one of {', '.join(map(repr, labels))}"
-    return f"unknown label {label[:80]!r}; {hint}"
-
-
 def _recording(path: Path) -> str:
     if not path.is_file():
         raise ValueError(f"the audio file {str(path)!r} is missing")
@@ -92,16 +83,14 @@ def _recording(path: Path) -> str:
 def _checked_start(line: Line) -> float | None:
     """When the line starts, if it says so."""
     if line.start is not None and line.end is not None and line.end < line.start:
-        raise ValueError(
-            f"times run backwards: the act starts at {line.start:g} s and ends at {line.end:g} s"
-        )
+        raise ValueError(f"times run backwards: the act lasts from {line.start:g} to {line.end:g} s")
     starts = []
     for word in line.words or ():
         if word.start is not None:
             starts.append(word.start)
             if word.end is not None and word.end < word.start:
                 raise ValueError(
-                    f"times run backwards: {word.text!r} starts at {word.start:g} s and ends at {word.end:g} s"
+                    f"times run backwards: {word.text!r} lasts from {word.start:g} to {word.end:g} s"
                 )
     for earlier, later in pairwise(starts):
         if later < earlier - ALIGNMENT_SLACK:
