@@ -21,6 +21,7 @@ COMMANDS = {
     "adapt": "fit profiles to speakers or a site",
     "evaluate": "score a model on a labelled corpus",
     "doctor": "check the microphone, broker, recogniser and model",
+    "reservation": "run the example ticket dialog against a running service",
 }
 
 
