@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("corpus", type=Path, help="a labelled corpus")
     add("--model", default=DEFAULT_MODEL, metavar="M", help="a shipped model's name or a model file")
     add("--profiles", type=Path, metavar="DIR", help="tag each speaker with their profile from this folder")
+    add("--site", metavar="NAME", help="whose profile serves the other speakers, if the folder has several")
     add("--given-segments", action="store_true", help="take each line as one act instead of finding the acts")
     add("--no-prosody", action="store_true", help="ignore the audio")
     add("--no-streaming", action="store_true", help="skip the figures of the partial labels, to save time")
@@ -49,9 +50,9 @@ def run(args: argparse.Namespace) -> None:
         raise DastreamError(f"{args.corpus} has no labelled acts to score")
     profiles = None
     if args.profiles:
-        from dastream.adaptation.folder import load_profiles
+        from dastream.adaptation.folder import speakers_profiles
 
-        profiles = load_profiles(args.profiles, model)
+        profiles = speakers_profiles(args.profiles, model, {line.speaker for line in lines}, args.site)
 
     contenders = [(model.name + (" with profiles" if profiles else ""), model, profiles, audio)]
     if args.against or args.against_words:

@@ -1,8 +1,10 @@
 """The corpus format: JSON Lines, one act a line, in dialog order."""
 
+from collections.abc import Sequence
+
 import msgspec
 
-from dastream.words import Word, split, spoken, spread
+from dastream.words import Word, normalise, split, spoken, spread
 
 
 class Line(msgspec.Struct, omit_defaults=True):
@@ -27,3 +29,27 @@ class Line(msgspec.Struct, omit_defaults=True):
         if self.start is None or self.end is None:
             return split(self.text)
         return spread(split(self.text), self.start, self.end)
+
+
+def bare(line: Line) -> Line:
+    """The line without case and punctuation, which give its label away."""
+    words = line.words and [
+        Word(text, word.start, word.end, word.estimated)
+        for word in line.words
+        if (text := normalise(word.text))
+    ]
+    text = " ".join(filter(None, map(normalise, line.text.split())))
+    return Line(text, line.dialog, line.speaker, line.label, line.start, line.end, words, line.audio)
+
+
+def line_of(words: Sequence[Word], dialog: str, speaker: str, label: str | None) -> Line:
+    """The line of at least one word. It lists the words only if all their times are true ones."""
+    start, end = words[0].start, words[-1].end
+    timed = all(word.start is not None and word.end is not None and not word.estimated for word in words)
+    text = " ".join(word.text for word in words)
+    return Line(text, dialog, speaker, label, start, end, list(words) if timed else None)
+
+
+def is_list(dialog: Sequence[Line]) -> bool:
+    """Whether a dialog is only one speaker's lines without times: examples, perhaps sorted by label."""
+    return all(line.speaker == dialog[0].speaker and line.end is None and not line.words for line in dialog)

@@ -34,7 +34,7 @@ def read_corpus(path: Path | str, *, relabel: Callable[[str], str] = str, audio:
 
 def read_field(path: Path | str, name: str) -> list[Any]:
     """A field that `Line` does not have, such as `actor`: a value or None for each line of `read_corpus`."""
-    return [msgspec.json.decode(text).get(name) for _, text in _numbered_text(Path(path))]
+    return [msgspec.json.decode(text).get(name) for _, text in numbered_text(Path(path))]
 
 
 def checked(
@@ -105,7 +105,7 @@ def _parsed(path: Path) -> Iterator[tuple[int, Line]]:
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     if (suffixes & {".csv", ".tsv", ".textgrid"} and ".jsonl" not in suffixes) or path.is_dir():
         raise DastreamError(f"{path} is not a corpus file: convert it with `dastream import`")
-    rows = _numbered_text(path)
+    rows = numbered_text(path)
     if (first := next(rows, None)) is None:
         return
     is_json = bool(suffixes & {".jsonl", ".ndjson", ".json"}) or first[1].startswith("{")
@@ -131,7 +131,7 @@ def _line(text: str) -> Line:
         return msgspec.convert(fields, Line, strict=False)
 
 
-def _numbered_text(path: Path) -> Iterator[tuple[int, str]]:
+def numbered_text(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers."""
     number = 0
     try:

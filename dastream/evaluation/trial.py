@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from dastream.corpus.lines import Line
+from dastream.corpus.lines import Line, bare
 from dastream.evaluation.measures import FIRST_FOUR, Outcome
 from dastream.evaluation.streaming import Track
 from dastream.events import Act
@@ -14,7 +14,7 @@ from dastream.offline import tag_lines
 from dastream.tagging.model import Model
 from dastream.tagging.profile import Profile
 from dastream.terminal import progress
-from dastream.words import Word, normalise
+from dastream.words import normalise
 
 NO_ACT = "(none)"
 """The prediction for a line that has no words."""
@@ -53,17 +53,6 @@ class _Stream:
             self.shown += [act.label] * (end - len(self.shown))
         else:
             self.revised[end].append(act.label)
-
-
-def bare(line: Line) -> Line:
-    """The line without case and punctuation, which give its label away."""
-    words = line.words and [
-        Word(text, word.start, word.end, word.estimated)
-        for word in line.words
-        if (text := normalise(word.text))
-    ]
-    text = " ".join(filter(None, map(normalise, line.text.split())))
-    return Line(text, line.dialog, line.speaker, line.label, line.start, line.end, words, line.audio)
 
 
 def run_trial(

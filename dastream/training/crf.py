@@ -12,7 +12,7 @@ import numpy as np
 import pycrfsuite
 from msgspec.structs import replace
 
-from dastream.corpus.lines import Line
+from dastream.corpus.lines import Line, is_list
 from dastream.errors import DastreamError
 from dastream.tagging.cues import SLOTS, features
 from dastream.tagging.model import Model
@@ -74,7 +74,7 @@ class _Trainer(pycrfsuite.Trainer):
 
     def message(self, message: str) -> None:
         if message.startswith("***** Iteration #"):
-            self.show(int(message.strip("* Iteration#\n")), self.get("max_iterations"))
+            self.show(int(message.partition("#")[2].split()[0]), self.get("max_iterations"))
 
 
 def _read(file: bytes, cues: dict[str, int], tags: int) -> Weights:
@@ -118,16 +118,13 @@ def _sequences(
 def _dialogs(corpora: Sequence[Corpus], chance: random.Random) -> Iterator[list[Line]]:
     """The dialogs to learn from, each as often as its corpus's share says.
 
-    One speaker's lines without times are a list of examples, perhaps sorted by label, and not one long turn.
-    Each is learned alone, and half of them again in made-up turns, which teach where acts end.
+    A list's lines are each learned alone, and half of them again in made-up turns that teach where acts end.
     """
     for corpus in corpora:
         whole, listed = [], []
         for indices in dialogs(corpus.lines).values():
             lines = [corpus.lines[index] for index in indices]
-            if all(
-                line.speaker == lines[0].speaker and line.end is None and not line.words for line in lines
-            ):
+            if is_list(lines):
                 listed += [replace(line, dialog="", speaker="") for line in lines if line.label]
             else:
                 whole.append(lines)

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from dastream.corpus.lines import Line
+from dastream.corpus.lines import Line, bare
 from dastream.errors import DastreamError
 from dastream.evaluation.measures import Outcome
-from dastream.evaluation.trial import bare
 from dastream.tagging.model import Model
 from dastream.terminal import progress_bar
 from dastream.training.calibration import best_temperature, log_odds, tempered
