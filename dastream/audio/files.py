@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from dastream.audio.channel import Channel
 from dastream.audio.resample import Resampler
 from dastream.errors import DastreamError
+from dastream.inputs import SAMPLE_RATE
 
 LOWEST_RATE = 4000
 _BLOCK = 2**16
@@ -31,3 +33,18 @@ def read_audio(path: Path | str, mono: bool = True) -> np.ndarray:
         raise DastreamError(
             f"cannot decode {path} ({error.error_string.rstrip('.')}): save it as WAV, FLAC, Ogg or MP3"
         ) from error
+
+
+class Playback:
+    """A recording, played into a channel only as far as it is wanted. Times are seconds into it."""
+
+    def __init__(self, samples: np.ndarray) -> None:
+        self._samples, self._position, self._channel = samples, 0, Channel()
+
+    def until(self, time: float) -> Channel:
+        """The channel, once it has heard up to `time` or the recording's end."""
+        stop = round(min(time * SAMPLE_RATE, len(self._samples)))
+        while self._position < stop:
+            start, self._position = self._position, min(stop, self._position + _BLOCK)
+            self._channel.push(self._samples[start : self._position].tobytes(), self._position / SAMPLE_RATE)
+        return self._channel

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyworld
 
+from dastream.audio.periodicity import HIGHEST_HZ, LOWEST_HZ, RATE, autocorrelation
 from dastream.audio.resample import FULL_SCALE
 from dastream.audio.voice import SILENCE_DB
 from dastream.inputs import SAMPLE_RATE
@@ -16,11 +17,11 @@ HOP = 24
 """Values that each window settles."""
 CONTEXT = 9
 """Values of audio on each side of them. DIO finds no voice at a window's edges."""
-LOWEST_HZ, HIGHEST_HZ = 60.0, 600.0
 
-# At 4 kHz DIO costs a quarter of what it does at 16 kHz, and finds the same pitch.
-_DECIMATION = 4
-_LOW_RATE = SAMPLE_RATE // _DECIMATION
+_ROWS = 3
+_AGREEMENT = 0.08
+# Where the two trackers differ, autocorrelation wins above this clarity, and DIO above that of noise.
+_CLEAR, _NOISE = 0.3, 0.15
 _LOW_PASS = np.sinc(np.arange(-16, 17) / 5) * np.hamming(33) / 5
 _WINDOW_BYTES = (HOP + 2 * CONTEXT) * STEP_SAMPLES * 2
 
@@ -34,20 +35,33 @@ class Contour(NamedTuple):
     """Hz; 0 where unvoiced."""
     energy: np.ndarray
     """dB below full scale; `SILENCE_DB` where audio was lost."""
+    confidence: np.ndarray
+    """In the pitch, from 0 to 1: how periodic the sound is, and whether two trackers agree on it."""
 
 
-def analyse(window: bytes, with_pitch: bool) -> np.ndarray:
-    """Rows of pitch and energy for a window of whole steps, but for its first `CONTEXT`."""
+def analyse(window: bytes, count: int, with_pitch: bool) -> np.ndarray:
+    """Rows of pitch, energy and confidence for `count` steps that follow a window's first `CONTEXT`."""
     samples = np.frombuffer(window, "<i2") / FULL_SCALE
-    steps = samples.reshape(-1, STEP_SAMPLES)[CONTEXT - 1 :]
-    power = steps.var(axis=1)
-    rows = np.zeros((2, len(steps) - 1), np.float32)
+    steps = samples.reshape(-1, STEP_SAMPLES)[CONTEXT - 1 : CONTEXT + count]
+    power = np.vecdot(steps, steps) / STEP_SAMPLES - (steps.sum(axis=1) / STEP_SAMPLES) ** 2
+    rows = np.zeros((_ROWS, count), np.float32)
     rows[1] = 10 * np.log10((power[:-1] + power[1:]) / 2 + 10 ** (SILENCE_DB / 10))
     if with_pitch:
-        low = np.ascontiguousarray(np.convolve(samples, _LOW_PASS, "same")[::_DECIMATION])
-        rough, times = pyworld.dio(low, _LOW_RATE, LOWEST_HZ, HIGHEST_HZ, frame_period=1000 * STEP)
-        rows[0] = pyworld.stonemask(low, rough[CONTEXT:-1], times[CONTEXT:-1], _LOW_RATE)
+        low = np.ascontiguousarray(np.convolve(samples, _LOW_PASS, "same")[:: SAMPLE_RATE // RATE])
+        rows[0], rows[2] = _pitch(low, count)
     return rows
+
+
+def _pitch(low: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    rough, times = pyworld.dio(low, RATE, LOWEST_HZ, HIGHEST_HZ, frame_period=1000 * STEP)
+    wanted = slice(CONTEXT, CONTEXT + count)
+    world = pyworld.stonemask(low, rough[wanted], times[wanted], RATE)
+    other, clarity = autocorrelation(low, np.arange(CONTEXT - 1, CONTEXT + count + 1) * round(STEP * RATE))
+    agreed = np.abs(world - other) < _AGREEMENT * other
+    pitch = np.where(agreed | (clarity < _CLEAR), world * (agreed | (clarity > _NOISE)), other)
+    confidence = (clarity + agreed / 2) / 1.5
+    # A formant can pass for a high pitch, above all on a telephone line, so high pitch must be clearer.
+    return pitch * (confidence > 0.08 + pitch / 1600), confidence
 
 
 class PitchTracker:
@@ -57,7 +71,7 @@ class PitchTracker:
         self.settled = 0
         """Values before this position will not change."""
         self._size = size
-        self._values = np.zeros((2, size), np.float32)
+        self._values = np.zeros((_ROWS, size), np.float32)
         self._audio = bytearray(CONTEXT * STEP_SAMPLES * 2)
         self._last_sound = 0
         self._tail: np.ndarray | None = None
@@ -67,13 +81,13 @@ class PitchTracker:
         self._audio += samples
         self._last_sound, self._tail = last_sound, None
         while len(self._audio) >= _WINDOW_BYTES:
-            self._store(self._analyse(_WINDOW_BYTES)[:, :HOP])
+            self._store(self._analyse(_WINDOW_BYTES, HOP))
             del self._audio[: HOP * STEP_SAMPLES * 2]
 
     def skip(self, steps: int) -> None:
         """Settle what has been heard, and pass over steps that were lost."""
         self._store(self._unsettled())
-        lost = np.zeros((2, min(steps, self._size)), np.float32)
+        lost = np.zeros((_ROWS, min(steps, self._size)), np.float32)
         lost[1] = SILENCE_DB
         self.settled += steps - lost.shape[1]
         self._store(lost)
@@ -90,11 +104,11 @@ class PitchTracker:
 
     def _unsettled(self) -> np.ndarray:
         if self._tail is None:
-            self._tail = self._analyse(len(self._audio))
+            self._tail = self._analyse(len(self._audio), len(self._audio) // (2 * STEP_SAMPLES) - CONTEXT)
         return self._tail
 
-    def _analyse(self, size: int) -> np.ndarray:
-        return analyse(bytes(self._audio[:size]), self._last_sound >= self.settled - CONTEXT)
+    def _analyse(self, size: int, count: int) -> np.ndarray:
+        return analyse(bytes(self._audio[:size]), count, self._last_sound >= self.settled - CONTEXT)
 
     def _store(self, rows: np.ndarray) -> None:
         count = rows.shape[1]

@@ -28,6 +28,7 @@ _WINDOW = np.sqrt(np.hanning(FRAME + 2)[1:-1])
 _QUIETEST = _BINS * (_WINDOW**2).sum() * FULL_SCALE**2 * 10 ** (-75 / 10)
 _FLOOR_BLOCK, _FLOOR_BLOCKS = 8, 10
 _OPEN, _CLOSE = 3.5, 2.4
+_UNSURE = 33  # frames: a recording may begin in mid-word, before any pause has shown the floor
 
 
 class NoiseGate:
@@ -85,7 +86,7 @@ class VoiceDetector:
         # webrtcvad hears every frame, because it adapts to the pauses.
         vote = self._vad.is_speech(frame, SAMPLE_RATE)
         loud = self.gate.rise(frame) > (_OPEN if self.start is None else _CLOSE)
-        if loud:
+        if loud or self.frames <= _UNSURE:
             self.last_sound = self.frames
         self._run = self._run + 1 if loud and vote else 0
         if self.start is None:

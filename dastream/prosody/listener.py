@@ -5,8 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from dastream.audio.channel import Channel
-from dastream.prosody.fusion import Fusion, Verdict
+from dastream.prosody.excerpt import excerpt
+from dastream.prosody.features import Baseline, describe
+from dastream.prosody.fusion import Fusion, Verdict, combiner_inputs, softmax, word_inputs
 from dastream.words import Word
+
+GREATEST_GAIN = 50.0
+"""The factor by which a rise can at most favour a question over a label that the speech data lacked."""
 
 
 class Listener:
@@ -14,9 +19,37 @@ class Listener:
 
     def __init__(self, fusion: Fusion, labels: Sequence[str]) -> None:
         self._fusion = fusion
+        self._classes, questions = fusion.meta["classes"], fusion.meta["questions"]
+        self._heard = np.array([labels.index(label) for label in self._classes])
+        self._asks = np.array([label in questions[:1] for label in self._classes])
+        self._protection = np.array([1 if label in questions else 1 / GREATEST_GAIN for label in labels])
+        self._baselines: dict[str, Baseline] = {}
 
     def judge(
         self, channel: Channel, speaker: str, words: Sequence[Word], scores: np.ndarray, final: bool
     ) -> Verdict | str:
-        """The fused verdict on an act, or why audio took no part."""
-        return "the model's prosody is untrained"
+        """The fused verdict on an act, or why audio took no part.
+
+        `words` are on the channel's clock, and `scores` are their probability of each label. Only final
+        acts move the baseline, so partial ones never change a later verdict.
+        """
+        contour = excerpt(channel, words, final)
+        if isinstance(contour, str):
+            return contour
+        features = describe(contour, words, self._baselines.setdefault(speaker, Baseline()), learn=final)
+        if features is None:
+            return "no pitch in these words' audio"
+        return self.fuse(features, scores, len(words))
+
+    def fuse(self, features: np.ndarray, scores: np.ndarray, words: int) -> Verdict:
+        """The verdict on an act with these features, these scores, and this many words."""
+        prosody = softmax(self._fusion.classifier(features))
+        inputs = combiner_inputs(word_inputs(scores, self._heard, words), prosody, features)
+        gains = softmax(self._fusion.combiner(inputs))
+        heard = scores[self._heard] * gains
+        # Nothing is known of how the other labels sound. They keep their odds against the best class but the
+        # yes/no question, and give way to that only so far: "okay?" may become one, and "hello!" may not.
+        rival = gains[np.where(self._asks, -1, heard).argmax()]
+        fused = scores * np.maximum(rival, gains @ self._asks * self._protection)
+        fused[self._heard] = heard
+        return Verdict(fused / fused.sum(), dict(zip(self._classes, prosody.tolist(), strict=True)))
