@@ -55,6 +55,8 @@ class SpeechStarted(_Event, frozen=True, kw_only=True, tag="speech_started"):
     dialog: str | None
     at: float | None
     """Seconds from the dialog's start."""
+    during_prompt: bool = False
+    """The kiosk is speaking, so the voice may be its own."""
 
 
 class SpeechStopped(_Event, frozen=True, kw_only=True, tag="speech_stopped"):
@@ -83,6 +85,9 @@ class DialogStarted(_Event, frozen=True, kw_only=True, tag="dialog_started"):
 
     dialog: str
     reason: str
+    """`control`, `prompt` or `words`."""
+    origin: str
+    """When the dialog's second 0 was. Words open a dialog after they were spoken."""
 
 
 class DialogEnded(_Event, frozen=True, kw_only=True, tag="dialog_ended"):
@@ -90,6 +95,7 @@ class DialogEnded(_Event, frozen=True, kw_only=True, tag="dialog_ended"):
 
     dialog: str
     reason: str
+    """`control`, `new_dialog`, `idle` or `shutdown`."""
 
 
 class Contour(_Event, frozen=True, kw_only=True, tag="contour"):

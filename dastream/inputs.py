@@ -26,6 +26,8 @@ class Transcript(_Input, frozen=True, tag="transcript"):
     speaker: str = "visitor"
     late: bool = False
     """It waited on the broker while the tagger was away."""
+    typed: bool = False
+    """Nobody spoke it, so it is not compared with the microphone or the kiosk's prompts."""
 
 
 class Audio(_Input, frozen=True, tag="audio"):
@@ -86,9 +88,16 @@ class Correct(_Input, frozen=True, tag="correct"):
     site: str = "kiosk"
 
 
+class SetClock(_Input, frozen=True, tag="set_clock"):
+    """The wall clock was stepped. Only the `time` of later events changes."""
+
+    epoch: float
+    """The Unix time at which the engine's clock read 0."""
+
+
 class Tick(_Input, frozen=True, tag="tick"):
     """Time has passed."""
 
 
 Control = StartDialog | EndDialog | PromptStarted | PromptEnded | ChooseProfile | Correct
-Input = Transcript | Audio | Control | Tick
+Input = Transcript | Audio | Control | SetClock | Tick

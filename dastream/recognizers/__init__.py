@@ -1,0 +1,1 @@
+"""The bundled speech recognisers, which publish transcripts as any outside one would."""

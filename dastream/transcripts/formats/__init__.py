@@ -1,0 +1,1 @@
+"""One reader for each recogniser's own messages."""
