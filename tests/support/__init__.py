@@ -1,0 +1,1 @@
+"""Real parts for tests: brokers, a virtual microphone and a running service."""
