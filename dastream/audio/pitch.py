@@ -22,7 +22,10 @@ _ROWS = 3
 _AGREEMENT = 0.08
 # Where the two trackers differ, autocorrelation wins above this clarity, and DIO above that of noise.
 _CLEAR, _NOISE = 0.3, 0.15
-_LOW_PASS = np.sinc(np.arange(-16, 17) / 5) * np.hamming(33) / 5
+# A low-pass filter at 1.6 kHz, from one step's samples to its own and `_SPILL` of each neighbour's at `RATE`.
+_SPILL, _DECIMATION = 4, SAMPLE_RATE // RATE
+_LAGS = np.arange(STEP_SAMPLES)[:, None] - _DECIMATION * np.arange(-_SPILL, round(STEP * RATE) + _SPILL)
+_DECIMATOR = np.sinc(_LAGS / 5) / 5 * np.interp(_LAGS, np.arange(-16, 17), np.hamming(33), 0, 0)
 _WINDOW_BYTES = (HOP + 2 * CONTEXT) * STEP_SAMPLES * 2
 
 
@@ -47,9 +50,17 @@ def analyse(window: bytes, count: int, with_pitch: bool) -> np.ndarray:
     rows = np.zeros((_ROWS, count), np.float32)
     rows[1] = 10 * np.log10((power[:-1] + power[1:]) / 2 + 10 ** (SILENCE_DB / 10))
     if with_pitch:
-        low = np.ascontiguousarray(np.convolve(samples, _LOW_PASS, "same")[:: SAMPLE_RATE // RATE])
-        rows[0], rows[2] = _pitch(low, count)
+        rows[0], rows[2] = _pitch(_decimated(samples), count)
     return rows
+
+
+def _decimated(samples: np.ndarray) -> np.ndarray:
+    """The samples at `RATE`. One matrix product does it in a third of a convolution's time."""
+    shares = samples.reshape(-1, STEP_SAMPLES) @ _DECIMATOR
+    low = shares[:, _SPILL:-_SPILL].copy()
+    low[1:, :_SPILL] += shares[:-1, -_SPILL:]
+    low[:-1, -_SPILL:] += shares[1:, :_SPILL]
+    return low.ravel()
 
 
 def _pitch(low: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -77,7 +88,7 @@ class PitchTracker:
         self._tail: np.ndarray | None = None
 
     def push(self, samples: bytes, last_sound: int) -> None:
-        """Take whole steps of audio. Pitch is not sought in windows that begin after `last_sound`."""
+        """Take whole steps of audio. Pitch is not sought for values that all lie after `last_sound`."""
         self._audio += samples
         self._last_sound, self._tail = last_sound, None
         while len(self._audio) >= _WINDOW_BYTES:
@@ -108,7 +119,7 @@ class PitchTracker:
         return self._tail
 
     def _analyse(self, size: int, count: int) -> np.ndarray:
-        return analyse(bytes(self._audio[:size]), count, self._last_sound >= self.settled - CONTEXT)
+        return analyse(bytes(self._audio[:size]), count, self._last_sound >= self.settled)
 
     def _store(self, rows: np.ndarray) -> None:
         count = rows.shape[1]

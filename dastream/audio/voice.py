@@ -1,7 +1,6 @@
 """Voice detection: webrtcvad behind a gate that tracks the noise floor."""
 
 import math
-from collections import deque
 
 import numpy as np
 import webrtcvad
@@ -24,10 +23,12 @@ LONGEST = 1000
 
 _BAND_EDGES = np.array([100, 300, 500, 800, 1200, 1800, 2600, 3800, 8000]) * FRAME // SAMPLE_RATE
 _BINS = np.diff(_BAND_EDGES)
+_BAND_STARTS = 2 * _BAND_EDGES[:-1]  # a bin has a real and an imaginary part
 _WINDOW = np.sqrt(np.hanning(FRAME + 2)[1:-1])
 _QUIETEST = _BINS * (_WINDOW**2).sum() * FULL_SCALE**2 * 10 ** (-75 / 10)
 _FLOOR_BLOCK, _FLOOR_BLOCKS = 8, 10
-_OPEN, _CLOSE = 3.5, 2.4
+_HALVES = np.eye(2).repeat(_FLOOR_BLOCK // 2, axis=1) * 2 / _FLOOR_BLOCK  # the mean of each half of a block
+_OPEN, _CLOSE = 3.5, 2.4  # the rise that starts speech, and the one that keeps it going
 _UNSURE = 33  # frames: a recording may begin in mid-word, before any pause has shown the floor
 
 
@@ -39,27 +40,30 @@ class NoiseGate:
     """
 
     def __init__(self) -> None:
-        self.level = SILENCE_DB
-        """The last frame's level in dB below full scale."""
         self._block = np.zeros((_FLOOR_BLOCK, len(_BINS)))
-        self._lows: deque[np.ndarray] = deque(maxlen=_FLOOR_BLOCKS)
+        self._lows = np.full((2 * _FLOOR_BLOCKS, len(_BINS)), np.inf)
+        self._spectrum = np.zeros(FRAME // 2 + 1, complex)
         self._weights = np.zeros(len(_BINS))
         self._frames = 0
 
+    @property
+    def level(self) -> float:
+        """The last frame's power above 100 Hz, in dB below full scale."""
+        power = self._block[(self._frames - 1) % _FLOOR_BLOCK].sum() * (2 / FRAME / FULL_SCALE) ** 2
+        return 10 * math.log10(power + 10 ** (SILENCE_DB / 10))
+
     def rise(self, frame: bytes) -> float:
         """The frame's power over the floor, as the mean ratio of the bands."""
-        spectrum = np.fft.rfft(np.frombuffer(frame, "<i2") * _WINDOW).view(np.float64)
-        bands = np.add.reduceat(spectrum * spectrum, 2 * _BAND_EDGES)[:-1]
-        self._block[self._frames % _FLOOR_BLOCK] = bands
+        parts = np.fft.rfft(np.frombuffer(frame, "<i2") * _WINDOW, out=self._spectrum).view(np.float64)
+        bands = np.add.reduceat(parts * parts, _BAND_STARTS, out=self._block[self._frames % _FLOOR_BLOCK])
         self._frames += 1
         if self._frames % _FLOOR_BLOCK == 0:
-            self._lows.append(self._block.reshape(2, -1, len(_BINS)).mean(axis=1).min(axis=0))
-            self._set_floor(np.min(self._lows, axis=0))
-        elif not self._lows:
+            row = 2 * (self._frames // _FLOOR_BLOCK % _FLOOR_BLOCKS)
+            self._lows[row : row + 2] = _HALVES @ self._block
+            self._set_floor(self._lows.min(axis=0))
+        elif self._frames < _FLOOR_BLOCK:
             self._set_floor(self._block[: self._frames].min(axis=0) * 2)
-        power = bands.sum() * 2 / (FRAME * FRAME / 2 * FULL_SCALE**2)
-        self.level = 10 * math.log10(power + 10 ** (SILENCE_DB / 10))
-        return float(bands @ self._weights)
+        return bands.dot(self._weights)
 
     def _set_floor(self, floor: np.ndarray) -> None:
         self._weights = 1 / (np.maximum(floor, _QUIETEST) * len(floor))
