@@ -1,7 +1,8 @@
 """Fits a difference from a model's weights to passages."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -108,15 +109,15 @@ def _fit(
     return weights
 
 
-def feature_matrix(rows: Sequence[Sequence[tuple[str, int]]]) -> tuple["csr_array", list[tuple[str, int]]]:
+def feature_matrix(rows: Iterable[Sequence[tuple[str, int]]]) -> tuple["csr_array", list[tuple[str, int]]]:
     """Rows × features, and the cue and slot of each feature."""
     from scipy.sparse import csr_array
 
     columns: dict[tuple[str, int], int] = {}
-    indices = np.array(
-        [columns.setdefault(feature, len(columns)) for row in rows for feature in row], np.int32
-    )
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    indices, starts = array("i"), array("i", [0])
+    for row in rows:
+        indices.extend([columns.setdefault(feature, len(columns)) for feature in row])
+        starts.append(len(indices))
     return csr_array((np.ones(len(indices), np.float32), indices, starts)), list(columns)
 
 

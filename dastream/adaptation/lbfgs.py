@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-_HISTORY = 6
+_HISTORY = 10
 _SUFFICIENT_DECREASE = 1e-4
 
 
@@ -18,15 +18,16 @@ def minimise(
 ) -> np.ndarray:
     """The point where a function, which gives its value and gradient, is least.
 
-    `step_sizes` guesses the inverse curvature along each axis. The search ends when the gradient, in that
-    metric, promises less than `tolerance` of further decrease, or when rounding hides any decrease.
+    `step_sizes` guesses the inverse curvature along each axis. The search ends when ten steps gain less than
+    `tolerance`, when the gradient shows that a curvature of at least 1 leaves less than that to gain, or
+    when rounding hides any gain.
     """
     point = start
     value, gradient = function(point)
     history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=_HISTORY)
-    scale = 1.0
+    values, scale = deque([np.inf, value], maxlen=_HISTORY + 1), 1.0
     for _ in range(iterations):
-        if gradient.dot(step_sizes * gradient) / 2 < tolerance:
+        if min(gradient.dot(gradient) / 2, values[0] - value) < tolerance:
             break
         direction, shares = -gradient, []
         for moved, turned, curvature in reversed(history):
@@ -48,4 +49,5 @@ def minimise(
             history.append((direction, turned, curvature))
             scale = curvature / float(turned.dot(step_sizes * turned))
         point, value, gradient = new_point, new_value, new_gradient
+        values.append(value)
     return point

@@ -30,7 +30,7 @@ class Posterior:
         dense_sigma: float = 0.0,
     ) -> None:
         """`sparse` and `dense` hold each row's features. The type of `sparse` sets the precision."""
-        self._likelihood, self._type = likelihood, sparse.dtype
+        self.likelihood, self._type = likelihood, sparse.dtype
         self._transition_sigma, self._dense_sigma = transition_sigma, dense_sigma
         self._dense = np.zeros((sparse.shape[0], 0), self._type) if dense is None else dense * dense_sigma
 
@@ -48,22 +48,24 @@ class Posterior:
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         """The value and the gradient."""
         loss, by_score, by_transition = self._loss(point)
-        by_score = by_score.astype(self._type)
+        # Subnormal numbers would slow each product many times over.
+        by_score = np.where(np.abs(by_score) > 1e-15, by_score, 0).astype(self._type)
         parts = self._sparse.T @ by_score, self._dense.T @ by_score, by_transition * self._transition_sigma
         return loss + float(np.square(point).sum(dtype=np.float64)) / 2, self._joined(*parts) + point
 
     def maximum(
-        self, start: np.ndarray | None = None, tolerance: float = 0.02, iterations: int = 100
+        self, start: np.ndarray | None = None, tolerance: float = 0.05, iterations: int = 100
     ) -> np.ndarray:
         """The most probable point, to within about `tolerance` nats."""
         start = np.zeros(self.size, self._type) if start is None else start
         # A row's doubt about a tag stands in for the curvature that it adds to that tag's weights.
         errors = np.abs(self._loss(start)[1])
         doubt = (np.minimum(errors, 0.25) + errors.mean(axis=0) / 10).astype(self._type)
-        transitions = np.full(self._likelihood.transition_shape, doubt.sum() / doubt.shape[1] ** 2)
+        transitions = np.full(self.likelihood.transition_shape, doubt.sum() / doubt.shape[1] ** 2)
         parts = self._sparse.power(2).T @ doubt, np.square(self._dense).T @ doubt
         curvature = 1 + self._joined(*parts, transitions * self._transition_sigma**2)
-        return minimise(self, start, 1 / curvature, tolerance, iterations)
+        # Overlapping features share that curvature; its root takes a third of the steps that it does itself.
+        return minimise(self, start, curvature**-0.5, tolerance, iterations)
 
     def difference(self, point: np.ndarray) -> Difference:
         """A point as weights of the features that were passed in."""
@@ -76,11 +78,11 @@ class Posterior:
         scores = self._sparse @ sparse
         if len(dense):
             scores += self._dense @ dense
-        return self._likelihood(scores, transitions * self._transition_sigma)
+        return self.likelihood(scores, transitions * self._transition_sigma)
 
     def _split(self, point: np.ndarray) -> Difference:
         sparse, dense, transitions = np.split(point, self._ends)
-        outputs, shape = self._likelihood.outputs, self._likelihood.transition_shape
+        outputs, shape = self.likelihood.outputs, self.likelihood.transition_shape
         return Difference(sparse.reshape(-1, outputs), dense.reshape(-1, outputs), transitions.reshape(shape))
 
     def _joined(self, *parts: np.ndarray) -> np.ndarray:
