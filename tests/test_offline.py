@@ -1,10 +1,12 @@
 import itertools
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dastream.corpus.lines import Line
 from dastream.offline import tag_lines
+from dastream.tagging import batch
 from dastream.tagging.stream import COMMIT_AFTER
 from dastream.words import Word
 from tests.tagging.toys import VOCABULARY, random_model
@@ -59,3 +61,18 @@ def test_what_others_say_after_the_wait_changes_nothing(lines, given_segments):
     later = Line("a", "d", "z", words=[Word("a", start - 0.1, start + 0.01)])
     with_later = [act for act in summary([*lines, later], given_segments=given_segments) if act[1] != "z"]
     assert with_later == summary(lines, given_segments=given_segments)
+
+
+@given(corpora(), st.integers(0, 5))
+def test_the_batched_path_gives_the_acts_of_the_stream(lines, seed):
+    model = random_model(seed, groups=("words", "boundary"), temperature=1.3)
+    assert batch.suits(model)
+    lines = [Line("a b", name, "z") for name in "de" for _ in range(3)] + lines
+    batched = list(tag_lines(lines, model, given_segments=True))
+    streamed = list(tag_lines(lines, model, given_segments=True, profiles={"nobody": None}))
+    for act, expected in zip(batched, streamed, strict=True):
+        assert (act.text, act.label, act.speaker) == (expected.text, expected.label, expected.speaker)
+        assert (act.start, act.end) == pytest.approx((expected.start, expected.end), abs=1e-3)
+        assert act.confidence == pytest.approx(expected.confidence, abs=2e-4)
+    turns = {(act.turn, expected.turn) for act, expected in zip(batched, streamed, strict=True)}
+    assert len(turns) == len({act.turn for act in batched}) == len({act.turn for act in streamed})

@@ -19,6 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--given-segments", action="store_true", help="take each line as one act instead of finding the acts")
     add("--no-prosody", action="store_true", help="ignore the audio")
     add("--profiles", type=Path, metavar="DIR", help="tag each speaker with their profile from this folder")
+    add(
+        "--site",
+        metavar="NAME",
+        help="the site whose profile serves the other speakers, if there are several",
+    )
     add("--json", action="store_true", help="print the final act events, one a line")
 
 
@@ -27,9 +32,9 @@ def run(args: argparse.Namespace) -> None:
     lines = read_corpus(args.file, audio=not args.no_prosody and model.fusion is not None)
     profiles = None
     if args.profiles:
-        from dastream.adaptation.folder import load_profiles
+        from dastream.adaptation.folder import speakers_profiles
 
-        profiles = load_profiles(args.profiles, model)
+        profiles = speakers_profiles(args.profiles, model, {line.speaker for line in lines}, args.site)
     acts = tag_lines(
         lines, model, given_segments=args.given_segments, prosody=not args.no_prosody, profiles=profiles
     )

@@ -11,6 +11,7 @@ import numpy as np
 from dastream.events import Act, Event, TurnEnded
 from dastream.prosody.fusion import Verdict
 from dastream.tagging.cues import REACH
+from dastream.tagging.labelling import by_label, labelled
 from dastream.tagging.model import Model
 from dastream.tagging.profile import Example, Profile
 from dastream.tagging.scene import Scene, Token, silence_between
@@ -25,8 +26,6 @@ LONGEST_TURN = 1000
 """Acts. A longer turn's `TurnEnded` holds the last ones."""
 _EXAMPLE_LEAD = 16  # tokens before an act that its example keeps
 _KIOSK = "\0kiosk"  # no speaker's name
-# A recogniser's question mark multiplies the odds of a question, and lifts one that the words ruled out.
-_MARK_ODDS, _MARK_FLOOR = 40.0, 0.01
 
 
 @dataclass(slots=True)
@@ -71,7 +70,6 @@ class Conversation:
         self._stamp, self._judge, self._partials = stamp, judge, partials
         self._act_ids = _numbered(f"{ids or dialog}-")
         self._turn_ids = _numbered(f"{ids or dialog}-t")
-        self._questions = [model.labels.index(label) for label in model.questions]
         self._scene = Scene()
         self._speakers: dict[str, _Speaker] = {}
         self._prompt: str | None = None
@@ -127,14 +125,14 @@ class Conversation:
     def prompt(self, text: str, id: str | None = None, expects_confirmation: bool = False) -> None:
         """Let what the kiosk says be the context of the turns that start next."""
         self._prompt, label, words = id, "", split(text)
-        if expects_confirmation and self._questions:
+        if expects_confirmation and self._model.questions:
             label = self._model.questions[0]
         elif words:
             stream, scene = Stream(self._model), Scene()
             for index, word in enumerate(words[-60:]):  # only its last act matters
                 stream.put(index, scene.token(_KIOSK, word, None))
             scores = stream.close(scene.closing(_KIOSK, words[-1], self._wait))[-1].scores
-            label = self._model.labels[self._with_mark(scores, words[-1]).argmax()]
+            label = labelled(self._model, scores, words[-1])[0]
         for word in words:
             self._scene.add_word(_KIOSK, word)
         self._scene.add_act(_KIOSK, label)
@@ -244,8 +242,7 @@ class Conversation:
         words = state.words[span.start : span.stop]
         verdict = self._judge(state.name, words, span.scores, stage == "final") if self._judge else "no audio"
         fused = None if isinstance(verdict, str) else verdict
-        scores = self._with_mark(fused.scores if fused else span.scores, words[-1]).tolist()
-        confidence = max(scores)
+        label, confidence, scores = labelled(self._model, (fused or span).scores, words[-1])
         transcript, late = state.origins[span.stop - 1]
         return Act(
             id=old.id if old else next(self._act_ids),
@@ -255,32 +252,21 @@ class Conversation:
             dialog=self._dialog,
             turn=state.turn or "",
             speaker=state.name,
-            label=self._model.labels[scores.index(confidence)],
-            confidence=round(confidence, 4),
-            scores=self._named(scores),
+            label=label,
+            confidence=confidence,
+            scores=scores,
             text=" ".join([word.text for word in words]),
             start=_rounded(words[0].start),
             end=_rounded(words[-1].end),
             time=self._stamp(),
             prosody=fused is not None,
             no_prosody=verdict if isinstance(verdict, str) else None,
-            word_scores=self._named(span.scores.tolist()) if fused else None,
+            word_scores=by_label(self._model, span.scores.tolist()) if fused else None,
             prosody_scores=fused.prosody_scores if fused else None,
             transcript=transcript,
             prompt=state.prompt,
             late=late,
         )
-
-    def _with_mark(self, scores: np.ndarray, last: Word) -> np.ndarray:
-        if "?" not in last.text or not self._questions:
-            return scores
-        marked = scores.copy()
-        marked[self._questions[0]] += _MARK_FLOOR
-        marked[self._questions] *= _MARK_ODDS
-        return marked / marked.sum()
-
-    def _named(self, scores: list[float]) -> dict[str, float]:
-        return {label: round(p, 4) for label, p in zip(self._model.labels, scores, strict=True) if p >= 0.001}
 
 
 def _numbered(prefix: str) -> Iterator[str]:
@@ -288,4 +274,4 @@ def _numbered(prefix: str) -> Iterator[str]:
 
 
 def _rounded(seconds: float | None) -> float | None:
-    return None if seconds is None else round(seconds, 3)
+    return None if seconds is None else round(seconds * 1000) / 1000

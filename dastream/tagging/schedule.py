@@ -1,7 +1,7 @@
 """The order in which a corpus's words would have reached a live tagger."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -41,12 +41,40 @@ def dialogs(lines: Sequence[Line]) -> dict[str, list[int]]:
     return found
 
 
+def given_words(line: Line) -> list[Word]:
+    """The words of a line that is given as an act, which has at least one."""
+    return line.spoken_words() or [Word(line.text, line.start, line.end)]
+
+
+def _ends_turn(earlier: Word, later: Word, wait: float, interrupted: bool, new_recording: bool) -> bool:
+    """Words without times end their turn when another speaker's line comes between."""
+    silence = silence_between(earlier, later)
+    return (new_recording and later.start is not None) or (
+        interrupted if silence == -math.inf else silence >= wait
+    )
+
+
+def given_turns(lines: Sequence[Line], words: Mapping[int, Sequence[Word]], wait: float) -> list[list[int]]:
+    """The lines of each turn that `steps` makes of given acts, from the words of one dialog's lines."""
+    found: list[list[int]] = []
+    running: dict[str, list[int]] = {}
+    previous = None
+    for index, (first, *_) in words.items():
+        line, turn = lines[index], running.get(lines[index].speaker)
+        if not turn or _ends_turn(
+            words[turn[-1]][-1], first, wait, turn[-1] != previous, line.audio != lines[turn[-1]].audio
+        ):
+            running[line.speaker] = []
+            found.append(running[line.speaker])
+        running[line.speaker].append(previous := index)
+    return found
+
+
 def steps(lines: Sequence[Line], dialog: Sequence[int], wait: float, given: bool) -> list[Step]:
     """One dialog's words by their end times, with the turn ends that silence forces.
 
-    Words without times keep their place, and their turn ends when another speaker's line comes. A speaker's
-    next recording starts a turn, after all that came before. With `given` boundaries a turn ends only where
-    a line does, and even a line without words has a step.
+    Words without times keep their place. A speaker's next recording starts a turn, after all that came
+    before. With `given` boundaries a turn ends only where a line does.
     """
     found: list[Step] = []
     latest: dict[str, Step] = {}
@@ -59,14 +87,14 @@ def steps(lines: Sequence[Line], dialog: Sequence[int], wait: float, given: bool
 
     for index in dialog:
         line = lines[index]
-        words = line.spoken_words() or ([Word(line.text, line.start, line.end)] if given else [])
+        words = given_words(line) if given else line.spoken_words()
         for position, word in enumerate(words, 1):
             earliest = -math.inf  # a speaker's words keep their order, whatever their times say
             if (before := latest.get(line.speaker)) and before.word:
-                earliest, silence = before.time, silence_between(before.word, word)
-                over = found[-1] is not before if silence == -math.inf else silence >= wait
-                if line.audio != lines[before.line].audio and word.start is not None:
-                    over, shift = True, max(shift, clock + wait - word.start)
+                earliest, new_recording = before.time, line.audio != lines[before.line].audio
+                if new_recording and word.start is not None:
+                    shift = max(shift, clock + wait - word.start)
+                over = _ends_turn(before.word, word, wait, found[-1] is not before, new_recording)
                 if over and (before.last or not given):
                     earliest = end_turn(before)
             time = max(earliest, clock if word.end is None else word.end + shift)

@@ -6,6 +6,7 @@ import numpy as np
 
 from dastream.tagging.cues import REACH
 from dastream.tagging.decoder import Decoder
+from dastream.tagging.labelling import calibrated
 from dastream.tagging.model import Model
 from dastream.tagging.profile import Profile
 from dastream.tagging.scene import END, Token
@@ -30,7 +31,7 @@ class Stream:
     """Decodes the tokens since the last committed act. Work is put off until a result is asked for."""
 
     def __init__(self, model: Model, profile: Profile | None = None) -> None:
-        self._labels, self._sharpness = len(model.labels), 1 / model.temperature
+        self._labels, self._temperature = len(model.labels), model.temperature
         self._scorer = Scorer(model, profile)
         self._decoder = Decoder(self._scorer.transitions)
         self.tokens: list[Token] = []
@@ -52,7 +53,7 @@ class Stream:
             self._change(count)
 
     def spans(self) -> list[Span]:
-        """The best division of the tokens. The last span may be unfinished; unchanged ones stay the same objects."""
+        """The best division of the tokens; the last span may be unfinished. Unchanged spans are reused."""
         self._decode()
         spans, path, labels = self._spans, self._decoder.path, self._labels
         start = spans[-1].stop if spans else 0
@@ -114,5 +115,4 @@ class Stream:
         scores = marginals[self._labels :]
         if stop == len(self._decoder.path):  # the act may go on
             scores = scores + marginals[: self._labels]
-        scores = (scores / np.add.reduce(scores)) ** self._sharpness
-        return Span(start, stop, scores / np.add.reduce(scores))
+        return Span(start, stop, calibrated(scores, self._temperature))
