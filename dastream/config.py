@@ -30,6 +30,22 @@ class Address(NamedTuple):
     username: str | None
     password: str | None
 
+    @classmethod
+    def parse(cls, url: str) -> "Address":
+        """Take a URL apart. `mqtt://` and the usual port may be left out."""
+        try:
+            parts = urlsplit(url.strip() if "://" in url else f"mqtt://{url.strip()}")
+            port = {"mqtt": 1883, "mqtts": 8883}[parts.scheme]
+            if not parts.hostname or parts.path.strip("/") or parts.query or parts.fragment:
+                raise ValueError
+            username, password = (part and unquote(part) for part in (parts.username, parts.password))
+            port = port if parts.port is None else parts.port
+        except (KeyError, ValueError):  # the URL is not repeated, as it may hold a password
+            raise DastreamError(
+                "write the broker as mqtt://HOST:PORT, or mqtts://HOST:PORT for TLS"
+            ) from None
+        return cls(parts.hostname, port, parts.scheme == "mqtts", username, password)
+
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"{'mqtts' if self.tls else 'mqtt'}://{host}:{self.port}"
@@ -44,6 +60,8 @@ class MqttConfig(_Table, frozen=True):
 
     broker: str | None = None
     """`mqtt://HOST:PORT`, or `mqtts://` for TLS. None is the embedded broker."""
+    other_nodes: list[str] = field(default_factory=list)
+    """The rest of a clustered broker. When a node fails, the next is tried."""
     embedded_port: Annotated[int, Meta(ge=0, le=65535)] = 1883
     """0 takes any free port."""
     prefix: str = PREFIX
@@ -63,7 +81,9 @@ class MqttConfig(_Table, frozen=True):
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[^\s/+#$]+(/[^\s/+#]+)*", self.prefix) or not self.prefix.isprintable():
             raise DastreamError(f"the prefix {self.prefix!r} must be topic levels such as 'station/dastream'")
-        if not self.address.tls and (self.ca_file or self.cert_file or self.key_file):
+        if any(node.tls != self.address.tls for node in self.nodes):
+            raise DastreamError("mqtt.other_nodes must use TLS if, and only if, mqtt.broker does")
+        if self.broker and not self.address.tls and (self.ca_file or self.cert_file or self.key_file):
             raise DastreamError("certificates are used only with TLS: start mqtt.broker with mqtts://")
         if self.key_file and not self.cert_file:
             raise DastreamError("mqtt.key_file needs mqtt.cert_file")
@@ -73,19 +93,12 @@ class MqttConfig(_Table, frozen=True):
     @property
     def address(self) -> Address:
         """The broker's URL, taken apart."""
-        url = f"127.0.0.1:{self.embedded_port}" if self.broker is None else self.broker.strip()
-        try:
-            parts = urlsplit(url if "://" in url else f"mqtt://{url}")
-            port = {"mqtt": 1883, "mqtts": 8883}[parts.scheme]
-            if not parts.hostname or parts.path.strip("/") or parts.query or parts.fragment:
-                raise ValueError
-            username, password = (part and unquote(part) for part in (parts.username, parts.password))
-            port = port if parts.port is None else parts.port
-        except (KeyError, ValueError):  # the URL is not repeated, as it may hold a password
-            raise DastreamError(
-                "write the broker as mqtt://HOST:PORT, or mqtts://HOST:PORT for TLS"
-            ) from None
-        return Address(parts.hostname, port, parts.scheme == "mqtts", username, password)
+        return Address.parse(f"127.0.0.1:{self.embedded_port}" if self.broker is None else self.broker)
+
+    @property
+    def nodes(self) -> list[Address]:
+        """It and the other nodes."""
+        return [self.address, *map(Address.parse, self.other_nodes)]
 
 
 class MicrophoneConfig(_Table, frozen=True):
@@ -176,6 +189,8 @@ class Config(_Table, frozen=True):
                 raise DastreamError(
                     f"two channels at {site} are both {speaker!r}: set each microphone's speakers"
                 )
+        if self.hermes:
+            check_name("speaker", self.hermes.speaker)
         for worker in (self.worker, *fleet.workers):
             check_name("worker", worker)
         if fleet.workers and self.worker not in fleet.workers:
@@ -291,7 +306,7 @@ def _check_keys(value: Any, kind: inspect.Type, table: str) -> None:
 
 def _suggestion(key: str, known: list[str]) -> str:
     homes = [table for name, table in _all_keys(inspect.type_info(Config)) if name == key]
-    if homes and key not in known:
+    if homes and not difflib.get_close_matches(key, known, cutoff=0.85):
         return "it belongs " + " or ".join(
             f"under [{home}]" if home else "above the first table" for home in homes
         )

@@ -69,6 +69,8 @@ def service_config_from(args: argparse.Namespace, **more: object) -> "Config":
 
     microphones: list[object] | None = [] if args.no_audio else None
     config = config_from(args, model=args.model, profiles=args.profiles, microphones=microphones, **more)
+    if args.site and config.fleet.sites and len(config.fleet.sites) == 1:  # a kiosk's only site is renamed
+        config = replace(config, fleet=replace(config.fleet, sites=[args.site]))
     if not args.device:
         return config
     if len(config.microphones) != 1:

@@ -67,7 +67,7 @@ async def _serve(config: "Config", args: argparse.Namespace) -> None:
             log.info("the console is at %s", service.console_url)
         if config.record.folder:
             log.info("recording speech and text in %s", config.record.folder)
-        topics = ", ".join(service.pipeline.router.filters[:4])
+        topics = ", ".join(name for name, _ in service.pipeline.router.filters[:4])
         log.info("ready: %s on %s, reading %s", service.model.name, service.mqtt.address, topics)
         await service.wait()
 

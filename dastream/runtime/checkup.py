@@ -75,30 +75,29 @@ async def _microphone(config: MicrophoneConfig, site: str, seconds: float) -> li
     chosen = Finding(
         "ok", "microphone", f"{microphone.device!r}, of {', '.join(map(repr, microphone.devices))}"
     )
-    return [chosen, *(_level(speaker, heard) for speaker, heard in blocks.items())]
+    return [chosen, *(level(speaker, heard) for speaker, heard in blocks.items())]
 
 
-def _level(speaker: str, blocks: list[np.ndarray]) -> Finding:
+def level(speaker: str, blocks: list[np.ndarray]) -> Finding:
+    """Judge one channel by its blocks of samples, with full scale at 1."""
     loudest = max((float(np.mean(block**2)) for block in blocks), default=0.0)
     if not loudest:
         return Finding(
             "FAIL", "level", f"{speaker} is only zeros: unmute it (alsamixer), or name another device"
         )
     decibels = 10 * np.log10(loudest)
-    level = f"{speaker} reaches {decibels:.0f} dBFS"
+    peak = f"{speaker} reaches {decibels:.0f} dBFS"
     if np.mean(np.abs(np.concatenate(blocks)) > 0.99) > CLIPPED_SHARE:
-        return Finding("FAIL", "level", f"{level} and clips: lower the gain (alsamixer)")
+        return Finding("FAIL", "level", f"{peak} and clips: lower the gain (alsamixer)")
     if decibels < QUIET_DB:
-        return Finding(
-            "FAIL", "level", f"{level}: if you spoke, raise the gain (alsamixer) or move it closer"
-        )
-    return Finding("ok", "level", level)
+        return Finding("FAIL", "level", f"{peak}: if you spoke, raise the gain (alsamixer) or move it closer")
+    return Finding("ok", "level", peak)
 
 
 async def _broker(config: Config, seconds: float) -> list[Finding]:
     mqtt = config.mqtt
     router = config.router()
-    filters = router.filters
+    filters = [name for name, _ in router.filters]
     heard: Counter[str] = Counter()
     faults: dict[str, str] = {}
     online: dict[str, bool] = {}
@@ -118,7 +117,7 @@ async def _broker(config: Config, seconds: float) -> list[Finding]:
                 faults[message.topic] = str(error)
 
     try:
-        link = Link(mqtt, [*filters, worker_topic(mqtt.prefix, "+")], read)
+        link = Link(mqtt, [*router.filters, worker_topic(mqtt.prefix, "+")], read)
     except DastreamError as error:
         return [Finding("FAIL", "broker", str(error))]
     link.quiet = True

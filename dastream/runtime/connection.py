@@ -14,7 +14,7 @@ from typing import Any
 import aiomqtt
 from paho.mqtt.client import MQTTMessage
 
-from dastream.config import MqttConfig
+from dastream.config import Address, MqttConfig
 
 MAX_MESSAGE_BYTES = 2**20
 _READ_BYTES = 2**16
@@ -40,6 +40,7 @@ class Connection(aiomqtt.Client):
     def __init__(
         self,
         config: MqttConfig,
+        address: Address,
         tls: ssl.SSLContext | None,
         password: str | None,
         session: str | None,
@@ -47,11 +48,10 @@ class Connection(aiomqtt.Client):
         receive: Receiver,
         after_read: Callable[[], None],
     ) -> None:
-        address = config.address
         super().__init__(
             address.host,
             address.port,
-            username=address.username or config.username,
+            username=config.address.username or config.username,
             password=password,
             identifier=session,
             clean_session=not (session and config.persistent),
@@ -72,13 +72,13 @@ class Connection(aiomqtt.Client):
         self._recv, self._paho._sock_recv = self._paho._sock_recv, self._buffered_recv
 
     @asynccontextmanager
-    async def opened(self, filters: Sequence[str]) -> AsyncIterator[list[str]]:
+    async def opened(self, filters: list[tuple[str, int]]) -> AsyncIterator[list[str]]:
         """Connect and subscribe, giving the filters that were refused. Failure is a `ConnectionError`."""
         try:
             await self.__aenter__()
             self._paho.on_socket_register_write = None  # from now on paho writes at once
-            granted: Sequence[Any] = await self.subscribe([(f, 1) for f in filters]) if filters else []
-            yield [name for name, code in zip(filters, granted, strict=True) if code.is_failure]
+            granted: Sequence[Any] = await self.subscribe(filters) if filters else []
+            yield [name for (name, _), code in zip(filters, granted, strict=True) if code.is_failure]
         except aiomqtt.MqttError as error:
             raise ConnectionError(str(error)) from None
         finally:
@@ -98,7 +98,7 @@ class Connection(aiomqtt.Client):
         """Whether the socket has yet to take something that was sent."""
         return bool(self._paho.want_write())
 
-    def send(self, topic: str, payload: bytes, qos: int, retain: bool) -> Callable[[], bool]:
+    def send(self, topic: str, payload: bytes, retain: bool = False, qos: int = 1) -> Callable[[], bool]:
         """Publish, and return a test of whether the broker has acknowledged it."""
         info = self._paho.publish(topic, payload, qos, retain)
         self._finish_writing()

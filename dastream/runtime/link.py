@@ -1,11 +1,11 @@
 """A lasting link to the broker: it reconnects, subscribes again, and keeps what must not be lost."""
 
 import asyncio
+import itertools
 import logging
 import secrets
 import ssl
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Self
@@ -14,14 +14,16 @@ from dastream.config import MqttConfig, read_secret
 from dastream.errors import DastreamError
 from dastream.runtime.connection import Connection
 from dastream.runtime.logs import Complaints
+from dastream.runtime.outbox import Outbox, Outgoing
 from dastream.runtime.retries import Backoff
 from dastream.runtime.status import worker_topic
 
-WINDOW = 1000
-"""Messages sent and not yet acknowledged."""
 CATCH_UP_SECONDS = 5.0
 """The longest that messages count as late after connecting, should our own marker never come back."""
 FLUSH_SECONDS = 3.0
+BARRED_SECONDS = 300.0
+"""How long a topic that the broker hangs up on is left alone."""
+_SURELY_FITS_BYTES = 10_000
 
 log = logging.getLogger(__name__)
 
@@ -40,13 +42,14 @@ class Message(NamedTuple):
 class Link:
     """An async context manager. It is entered at once and connects in the background.
 
+    A filter's QoS is 1 unless it is given.
     With a `worker` name, the broker keeps its session. `will` is a topic and its retained payload.
     """
 
     def __init__(
         self,
         config: MqttConfig,
-        filters: Sequence[str] = (),
+        filters: Sequence[str | tuple[str, int]] = (),
         on_message: Callable[[Message], None] | None = None,
         *,
         worker: str | None = None,
@@ -56,7 +59,7 @@ class Link:
         self.connected = asyncio.Event()
         """Set while subscribed."""
         self.tried = asyncio.Event()
-        """Set once the first attempt has succeeded or failed."""
+        """Set once it has connected, or has failed to at every node."""
         self.problem: str | None = None
         """Why there is no connection, and what to do about it."""
         self.refused: list[str] = []
@@ -65,10 +68,10 @@ class Link:
         """While false, messages are left unacknowledged, for the session's next holder."""
         self.connections = 0
         self.dropped = 0
-        """QoS 1 messages pushed out of a full outbox."""
+        """QoS 1 messages that a full outbox pushed out, or that the broker would not take."""
         self.quiet = False
         """Leave it to the caller to report `problem`."""
-        self._config, self._will = config, will
+        self._config, self._will, self._address = config, will, config.address
         self._on_message, self._on_connect = on_message, on_connect
         self._tls = _tls_context(config) if config.address.tls else None
         self._password = (
@@ -76,12 +79,13 @@ class Link:
         )
         self._session = worker and f"{config.prefix.replace('/', '-')}-{worker}"
         self._marker_topic = worker and worker_topic(config.prefix, worker, "marker")
-        self._filters = [*filters, self._marker_topic] if self._marker_topic else list(filters)
+        filters = [*filters, self._marker_topic] if self._marker_topic else filters
+        self._filters = [(each, 1) if isinstance(each, str) else each for each in filters]
         self._marker = b""
         self._late_until = 0.0
         self._connection: Connection | None = None
-        self._waiting: deque[tuple[str, bytes, bool]] = deque()
-        self._unconfirmed: deque[tuple[tuple[str, bytes, bool], Callable[[], bool]]] = deque()
+        self._outbox = Outbox(config.outbox)
+        self._barred: dict[str, float] = {}
         self._flushed = asyncio.Event()
         self._complaints = Complaints(log)
 
@@ -96,7 +100,7 @@ class Link:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._flushed.wait(), FLUSH_SECONDS)
         if self.backlog:
-            log.warning("%d messages never reached the broker at %s", self.backlog, self._config.address)
+            log.warning("%d messages never reached the broker at %s", self.backlog, self._address)
         while not self._task.done():  # before Python 3.12, `wait_for` can swallow a cancellation
             self._task.cancel()
             await asyncio.wait([self._task], timeout=0.1)
@@ -104,28 +108,37 @@ class Link:
     @property
     def backlog(self) -> int:
         """QoS 1 messages that the broker has not yet acknowledged."""
-        return len(self._waiting) + len(self._unconfirmed)
+        return len(self._outbox)
 
     def publish(self, topic: str, payload: bytes, qos: int = 1, retain: bool = False) -> None:
         """Send now if possible. If not, QoS 1 waits its turn in the outbox and QoS 0 is dropped."""
-        if qos:
-            if len(self._waiting) >= self._config.outbox:
-                self._waiting.popleft()
+        if self._barred and time.monotonic() < self._barred.get(topic, 0):
+            self.dropped += qos
+        elif qos:
+            if self._outbox.add(Outgoing(topic, payload, retain)):
                 self.dropped += 1
                 self._complaints.add("outbox", "the outbox is full: dropping its oldest messages")
-            self._waiting.append((topic, payload, retain))
-            self._send_waiting()
-        elif self._connection and not self._waiting and not self._connection.congested:
-            self._connection.send(topic, payload, 0, retain)
+            self._flow()
+        elif self._connection and not self._outbox.waiting and not self._connection.congested:
+            self._connection.send(topic, payload, retain, qos=0)
 
-    def _send_waiting(self) -> None:
-        while self._unconfirmed and self._unconfirmed[0][1]():
-            self._unconfirmed.popleft()
-        while self._connection and self._waiting and len(self._unconfirmed) < WINDOW:
-            topic, payload, retain = message = self._waiting.popleft()
-            self._unconfirmed.append((message, self._connection.send(topic, payload, 1, retain)))
-        if not self.backlog:
+    def _flow(self) -> None:
+        if connection := self._connection:
+            self._outbox.flow(lambda message: connection.send(*message))
+        if not self._outbox:
             self._flushed.set()
+
+    def _give_up(self, message: Outgoing) -> None:
+        """Or this one message would hold up every site's for ever."""
+        self.dropped += 1
+        log.error(
+            "the broker hangs up on a message to %r: check its size limit, ACL and rules for names",
+            message.topic,
+        )
+        if len(message.payload) < _SURELY_FITS_BYTES:  # so it is the topic
+            now = time.monotonic()
+            self._barred = {topic: until for topic, until in self._barred.items() if until > now}
+            self._barred[message.topic] = now + BARRED_SECONDS
 
     def _receive(self, topic: str, payload: bytes, retained: bool) -> bool:
         if topic == self._marker_topic:
@@ -140,27 +153,29 @@ class Link:
 
     async def _stay_connected(self) -> None:
         backoff = Backoff()
-        while True:
+        nodes = self._config.nodes
+        for attempt in itertools.count(1):
+            self._address = nodes[(attempt - 1) % len(nodes)]
             try:
                 await self._serve(backoff)
             except (OSError, ValueError) as error:  # ValueError: a host name that cannot be one
-                self.problem = (
-                    f"no connection to the broker at {self._config.address} ({error}): {_remedy(error)}"
-                )
+                self.problem = f"no connection to the broker at {self._address} ({error}): {_remedy(error)}"
                 if not self.quiet:
                     self._complaints.add(self.problem, f"{self.problem}; retrying")
-                self.tried.set()
+                if attempt >= len(nodes):
+                    self.tried.set()
             await backoff.wait()
 
     async def _serve(self, backoff: Backoff) -> None:
         connection = Connection(
             self._config,
+            self._address,
             self._tls,
             self._password,
             self._session,
             self._will,
             self._receive,
-            self._send_waiting,
+            self._flow,
         )
         self._marker = secrets.token_hex(8).encode()
         self._late_until = float("inf") if self._session and self._config.persistent else 0.0
@@ -172,16 +187,16 @@ class Link:
             if self._marker_topic and connection.resumed:
                 # The broker delivers in order, so whatever precedes this marker had been waiting.
                 self._late_until = time.monotonic() + CATCH_UP_SECONDS
-                connection.send(self._marker_topic, self._marker, 1, False)
+                connection.send(self._marker_topic, self._marker)
             else:
                 self._late_until = 0.0
             if self.problem:
-                log.info("connected to the broker at %s", self._config.address)
+                log.info("connected to the broker at %s", self._address)
             self._connection, self.problem = connection, None
             self.connections += 1
             backoff.reset()
             try:
-                self._send_waiting()
+                self._flow()
                 self.connected.set()
                 self.tried.set()
                 if self._on_connect:
@@ -190,10 +205,8 @@ class Link:
             finally:
                 self.connected.clear()
                 self._connection = None
-                self._waiting.extendleft(
-                    message for message, done in reversed(self._unconfirmed) if not done()
-                )
-                self._unconfirmed.clear()
+                if refused := self._outbox.rewind():
+                    self._give_up(refused)
 
 
 def _tls_context(config: MqttConfig) -> ssl.SSLContext:

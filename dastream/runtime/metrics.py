@@ -28,7 +28,7 @@ class _Figures(Collector):
             ("messages", "Messages received for this worker's sites", pipeline.messages),
             ("rejected", "Messages that were malformed or past a limit", pipeline.rejected),
             ("errors", "Inputs lost to an internal error", pipeline.errors),
-            ("dropped", "Events pushed out of a full outbox", link.dropped),
+            ("dropped", "Events given up before the broker took them", link.dropped),
             ("connections", "Connections made to the broker", link.connections),
         ):
             yield CounterMetricFamily(f"dastream_{name}", meaning, count)
@@ -42,7 +42,7 @@ class _Figures(Collector):
         acts = CounterMetricFamily("dastream_site_acts", "Final acts", labels=["site"])
         for site, status in self._reporter.latest.copy().items():
             problems.add_metric([site], len(status.problems))
-            acts.add_metric([site], status.health.acts)
+            acts.add_metric([site], status.health.counts.acts)
         yield from (problems, acts)
 
 

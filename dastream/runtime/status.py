@@ -55,7 +55,7 @@ class WorkerStatus(_Report, frozen=True, kw_only=True, omit_defaults=True, tag="
     rejected: int | None = None
     """Those of them that were malformed or past a limit."""
     dropped: int | None = None
-    """Events pushed out of a full outbox."""
+    """Events that a full outbox pushed out, or that the broker would not take."""
     errors: int | None = None
     """Inputs lost to a failure of its own."""
     connections: int | None = None

@@ -15,6 +15,7 @@ from dastream.errors import DastreamError
 from dastream.inputs import SAMPLE_RATE, Audio, Transcript
 from dastream.sessions.layout import Header
 from dastream.sessions.reader import Run, Step
+from dastream.topics import check_name
 from dastream.words import Word
 
 PAUSE_SECONDS = 0.5
@@ -86,6 +87,8 @@ def run_from_files(audio: Path, words: Path, site: str = "kiosk") -> Run:
     """The file's channels are mixed into one, which serves every speaker. Word times count from its start."""
     samples = read_audio(audio)
     timed = transcripts(read_timed_words(words), site)
+    for _, transcript in timed:
+        check_name("speaker", transcript.speaker)
     seconds = len(samples) / SAMPLE_RATE
     if not timed:
         raise DastreamError(f"{words} holds no words")

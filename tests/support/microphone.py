@@ -31,11 +31,16 @@ class VirtualMicrophone(Process):
         }
         super().__init__(command, folder / "pulseaudio.log", env)
 
+    def _list(self, kind):
+        command = [self._program("pactl"), "list", "short", kind]
+        return subprocess.run(command, env=os.environ | self.env, capture_output=True, text=True).stdout
+
     def is_ready(self):
-        command = [self._program("pactl"), "list", "short", "sources"]
-        return (
-            b"mic.monitor" in subprocess.run(command, env=os.environ | self.env, capture_output=True).stdout
-        )
+        return "mic.monitor" in self._list("sources")
+
+    def listeners(self):
+        """A line for each stream that has it open."""
+        return self._list("source-outputs").splitlines()
 
     def play(self, path):
         """Start playing a sound file, and return the player's process."""
