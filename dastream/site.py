@@ -28,6 +28,7 @@ from dastream.words import Word
 KEPT_ACTS = 100
 """How many of a site's final acts can still be corrected."""
 _KEPT_PROMPTS = 4
+_USUAL_GAP = 1.0  # seconds between turns
 
 log = logging.getLogger(__name__)
 
@@ -160,6 +161,7 @@ class Site:
         if self.dialog:
             for name in self.dialog.speakers:
                 self._end_turn(name, "dialog_ended")
+                self._speakers[name].leave()
             time = self._shared.stamp()
             self.events.append(DialogEnded(site=self.name, dialog=self.dialog.name, reason=reason, time=time))
         self.dialog = None
@@ -231,8 +233,9 @@ class Site:
     ) -> Placement:
         if self._last_clock and self._last_clock is not speaker.clock:
             speaker.clock.follow(self._last_clock)
-        floor = max(speaker.end, self.dialog.origin) if self.dialog else -math.inf
-        placed = speaker.clock.place(words, now, track, final=final, ends=ends, floor=floor)
+        placed = speaker.clock.place(
+            words, now, track, final=final, ends=ends, floor=self._floor(speaker, now)
+        )
         if track:
             track.answer(now)
         if final:
@@ -241,6 +244,17 @@ class Site:
                 self._counts.ghosts += 1
                 log.info('%s: dropped words that came in silence; send "typed": true to keep such', self.name)
         return placed
+
+    def _floor(self, speaker: Speaker, now: float) -> float:
+        """The earliest time at which the speaker's next words can have begun."""
+        if self.dialog is None:
+            return -math.inf
+        latest = max([other.end for other in self._speakers.values()])
+        if (
+            latest > now - 0.1 and not speaker.in_turn
+        ):  # transcripts come faster than speech, as a backlog does
+            return latest + _USUAL_GAP
+        return max(speaker.end, self.dialog.origin)
 
     def _without_echo(self, placed: Placement, final: bool, now: float) -> Placement:
         guard, before = self._settings.echo_guard, len(placed.words)

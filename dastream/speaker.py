@@ -68,6 +68,11 @@ class Speaker:
         self.in_turn = self.guessing = False
         self.clock.forget_partial()
 
+    def leave(self) -> None:
+        """The dialog is over."""
+        self.end, self._partial = -math.inf, None
+        self.clock.forget_guess()
+
     def deadline(self, now: float) -> float:
         """When to end the turn and withdraw the partial, as far as is known at `now`."""
         if not (self.in_turn or self.guessing):

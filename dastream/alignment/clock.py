@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dastream.alignment import matching
-from dastream.alignment.matching import LEAD, TAIL, Run, Span
+from dastream.alignment.matching import LEAD, TAIL, Fit, Run, Span
 from dastream.alignment.track import Track
 from dastream.words import Word
 
@@ -15,7 +15,10 @@ NO_AUDIO = "no audio"
 _ENDPOINT = 1.5  # seconds that a recogniser may wait for silence, on top of its delay
 _EARLY = 0.2  # seconds by which words may overtake their audio
 _SAME = 0.15  # offsets this close are one clock
-_MARGIN = 0.08  # by which the best match must beat any other
+_AGREEMENT = 0.15  # what each transcript that had the same offset is worth
+_MARGIN = 0.08  # by which the best match must beat any that is elsewhere
+_ELSEWHERE = 0.4  # seconds
+_SLACK, _MOST_SLACK = 0.12, 0.8  # seconds of speech that are left over around the words
 _LONGEST_PAUSE = 10.0  # seconds; a larger step ahead of the engine's clock is a jump
 _OVERDUE = 15.0  # seconds for which speech without words may still explain a transcript
 _MOST_RUNS, _MOST_SEGMENTS = 8, 24
@@ -35,6 +38,14 @@ class Placement(NamedTuple):
         """When the words began and ended, on the engine's clock."""
         start, end = self.words[0].start, self.words[-1].end
         return None if start is None or end is None else (start + self.offset, end + self.offset)
+
+
+class _Option(NamedTuple):
+    cost: float
+    offset: float
+    fit: Fit
+    trusted: bool
+    """Several finals in a row had this offset."""
 
 
 class Clock:
@@ -58,6 +69,11 @@ class Clock:
     def forget_partial(self) -> None:
         """The last partial will get no final."""
         self._pending = None
+
+    def forget_guess(self) -> None:
+        """Drop an offset that no audio has borne out, so that its error ends with the dialog."""
+        if not self._agreed:
+            self._offset = None
 
     def place(
         self, words: Sequence[Word], now: float, track: Track | None, *, final: bool, ends: bool, floor: float
@@ -112,61 +128,74 @@ class Clock:
     def _by_times(
         self, words: Sequence[Word], now: float, track: Track, final: bool, ends: bool
     ) -> Placement | None:
-        every = matching.runs(words)
-        spoken = every[-_MOST_RUNS:]
-        start, end = spoken[0].start, spoken[-1].end
-        latest = now + _EARLY - end
-        pending = self._pending if self._pending and self._pending.doubt is None else None
-        if pending and not final and latest - self._window < pending.offset <= latest:
-            speech = _speech(track, every[0].start + pending.offset)
-            if matching.overlap(speech, spoken[-1].start + pending.offset, end + pending.offset):
-                return Placement(_audible(words, every, speech, pending.offset), pending.offset, None)
-        running = self._running(every[0].start)
-        earliest = latest - _EARLY - self._window
-        if running is not None and self._agreed > 1 and running > latest - _OVERDUE:
-            earliest = min(earliest, running)
-        speech = _speech(track, start + earliest - 0.5)[-_MOST_SEGMENTS:]
-        tried = [*matching.offsets(spoken, speech), *([] if running is None else [running])]
-        if pending:
-            tried.append(pending.offset)
-        if track.claimed > start + earliest:
-            tried.append(track.claimed - start)
-        ranked = []
-        for offset in tried:
-            if earliest <= offset <= latest:
-                cost, possible, anchored = matching.fit(spoken, speech, offset, track.claimed, ends)
-                known = running is not None and abs(offset - running) < _SAME
-                cost += self._surprise(now - end - offset) - known * 0.15 * min(self._agreed, 3)
-                cost -= 0.15 * bool(pending and abs(offset - pending.offset) < _SAME)
-                if possible or known:
-                    ranked.append((cost, offset, possible, anchored or (known and self._agreed > 1)))
-        if not ranked:
-            return None
-        cost, offset, possible, anchored = min(ranked)
-        if not possible:  # a trusted clock puts the words where nobody spoke, and nothing else suits them
-            quiet = not matching.overlap(speech, start + offset - 0.3, end + offset + 0.3)
-            if quiet and self._agreed > 1 and len(words) <= 2 and track.health(now).state == "ok":
+        runs = matching.runs(words)
+        pending = self._pending.offset if self._pending and self._pending.doubt is None else None
+        if pending is not None and not final and -_EARLY <= now - runs[-1].end - pending < self._window:
+            speech = _speech(track, runs[0].start + pending)
+            if matching.overlap(speech, runs[-1].start + pending, runs[-1].end + pending):
+                return Placement(_audible(words, runs, speech, pending), pending, None)
+        spoken, running = runs[-_MOST_RUNS:], self._running(runs[0].start)
+        speech, ranked = self._rank(spoken, now, track, ends, running, pending)
+        possible = [option for option in ranked if option.fit.possible]
+        if ranked and ranked[0].trusted and len(words) <= 2 and track.health(now).state == "ok":
+            start, end = runs[0].start + ranked[0].offset, runs[-1].end + ranked[0].offset
+            if not matching.overlap(speech, start - 0.3, end + 0.3):  # nobody spoke, and nothing suits better
                 return Placement([])
-            cost, offset, possible, anchored = min([entry for entry in ranked if entry[2]] or ranked)
-            if not possible:
-                return None
-        rival = any(
-            other[0] < cost + _MARGIN and other[2] and abs(other[1] - offset) > 0.4 for other in ranked
+        if not possible:
+            return None
+        cost, offset, fit, trusted = possible[0]
+        sure = (fit.anchored or trusted) and not any(
+            other.cost < cost + _MARGIN and abs(other.offset - offset) > _ELSEWHERE for other in possible
         )
-        error = matching.correction(spoken, speech, offset, ends)
-        offset += error or 0.0
+        start, end = spoken[0].start, spoken[-1].end
+        first, last = matching.enclosing(speech, start + offset, end + offset)
+        slack = last - max(first, track.claimed) - (end - start)
+        if (
+            ends
+            and not trusted
+            and len(spoken) == len(runs)
+            and first > track.claimed
+            and _SLACK < slack < _MOST_SLACK
+        ):
+            offset = first + matching.loudest(track.channel.contour(first, last).energy, end - start) - start
+        else:
+            offset += matching.correction(spoken, speech, offset, ends)
+            sure = sure and (trusted or not ends or slack < _MOST_SLACK or end - start > 2 * _MOST_SLACK)
         if running is not None and abs(offset - running) < _SAME:
             offset = running + (offset - running) / (1 + min(self._agreed, 3))
             self._agreed += final
         elif final:
-            self._agreed = 0 if rival or not anchored else 1
-        if pending and abs(offset - pending.offset) < 0.02:  # unchanged words need no decoding
-            offset = pending.offset
-        if rival or not anchored:
+            self._agreed = int(sure)
+        if pending is not None and abs(offset - pending) < 0.02:  # unchanged words need no decoding
+            offset = pending
+        if not sure:
             return Placement(words, offset, DOUBTFUL)
-        return Placement(
-            _audible(words, every, _speech(track, every[0].start + offset), offset), offset, None
-        )
+        return Placement(_audible(words, runs, _speech(track, runs[0].start + offset), offset), offset, None)
+
+    def _rank(
+        self,
+        spoken: Sequence[Run],
+        now: float,
+        track: Track,
+        ends: bool,
+        running: float | None,
+        pending: float | None,
+    ) -> tuple[list[Span], list[_Option]]:
+        """The speech within reach, and the offsets worth trying on it, best first."""
+        start, end = spoken[0].start, spoken[-1].end
+        earliest, latest = now - self._window - end, now + _EARLY - end
+        if running is not None and self._agreed > 1 and running > latest - _OVERDUE:
+            earliest = min(earliest, running)
+        speech = _speech(track, start + earliest - 0.5)[-_MOST_SEGMENTS:]
+        options = []
+        for offset in (*matching.offsets(spoken, speech), track.claimed - start, running, pending):
+            if offset is not None and earliest <= offset <= latest:
+                fit = matching.fit(spoken, speech, offset, track.claimed, ends)
+                agreed = min(self._agreed, 3) if running is not None and abs(offset - running) < _SAME else 0
+                again = pending is not None and abs(offset - pending) < _SAME
+                cost = fit.cost + self._surprise(now - end - offset, ends) - _AGREEMENT * (agreed + again)
+                options.append(_Option(cost, offset, fit, agreed > 1))
+        return speech, sorted(options)
 
     def _by_length(self, words: Sequence[Word], now: float, track: Track, ends: bool) -> Placement | None:
         expected = matching.duration(words)
@@ -175,7 +204,7 @@ class Clock:
             (start, end) for start, end in _speech(track, since) if end > since + 0.2 or start > since + 0.1
         ]
         ranked = sorted(
-            (cost + 2 * self._surprise(now - taken[-1][1]), taken, possible)
+            (cost + 2 * self._surprise(now - taken[-1][1], ends), taken, possible)
             for cost, taken, possible in matching.stretches(expected, speech[-_MOST_SEGMENTS:], ends)
             if taken[-1][1] > now - self._window
         )
@@ -183,14 +212,16 @@ class Clock:
             return None
         cost, taken, possible = ranked[0]
         rival = any(
-            other < cost + _MARGIN and abs(rest[-1][1] - taken[-1][1]) > 0.4 for other, rest, _ in ranked
+            other < cost + _MARGIN and abs(rest[-1][1] - taken[-1][1]) > _ELSEWHERE
+            for other, rest, _ in ranked
         )
         return Placement(
             matching.spread_over(words, taken), 0.0, None if possible and not rival else DOUBTFUL
         )
 
-    def _surprise(self, lag: float) -> float:
-        return 0.04 * min(abs(lag - self.lag) / (self._lag_spread + 0.2), 5.0)
+    def _surprise(self, lag: float, ends: bool) -> float:
+        """The cost of an unusual lag, and of an utterance that ends where speech may well go on."""
+        return 0.04 * min(abs(lag - self.lag) / (self._lag_spread + 0.2), 5.0) + 0.15 * (ends and lag < 0.15)
 
     def _in_silence(self, words: Sequence[Word], now: float, track: Track) -> bool:
         """Whether no speech is left that the words could belong to, however late they are."""

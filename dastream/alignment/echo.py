@@ -31,21 +31,7 @@ class Prompt:
         said, left = [normalise(word.text) for word in words[:_MOST_WORDS]], self._left[:_MOST_WORDS]
         if start > self.end + guard or set(left).isdisjoint(said):
             return set()
-        steps = SequenceMatcher(None, said, left, autojunk=False).get_opcodes()
-        own: set[int] = set()
-        reached = matched = 0
-        for kind, first, stop, left_first, left_stop in steps:
-            if kind == "replace":
-                inside = first > 0 and stop < len(said)
-                if not _misheard(said[first:stop], left[left_first:left_stop], first == 0, inside):
-                    continue
-            elif kind != "equal":
-                continue
-            if not own:
-                skipped = left_first
-            own.update(range(first, stop))
-            matched += (stop - first) * (kind == "equal")
-            reached = min(left_stop, left_first + stop - first)
+        own, matched, skipped, reached = _align(said, left)
         whole, opens, closes = len(own) == len(said), skipped == 0, reached == len(left)
         most = len(own) >= 0.6 * len(left) and 2 * matched >= len(own)
         if start < self.end - 0.1 if heard else now < self.end:  # surely while the kiosk spoke
@@ -63,6 +49,25 @@ class Prompt:
         if final:
             self._left, self._echoed = self._left[reached:], True
         return own
+
+
+def _align(said: Sequence[str], spoken: Sequence[str]) -> tuple[set[int], int, int, int]:
+    """Which words are those spoken, how many of them exactly, and the part of `spoken` that they cover."""
+    own: set[int] = set()
+    matched = skipped = reached = 0
+    for kind, first, stop, at, end in SequenceMatcher(None, said, spoken, autojunk=False).get_opcodes():
+        if kind == "equal":
+            if own and stop - first == 1 and at - reached > 2:  # one word from further on is chance
+                continue
+            matched += stop - first
+        elif kind != "replace" or not _misheard(
+            said[first:stop], spoken[at:end], leading=first == 0, inside=first > 0 and stop < len(said)
+        ):
+            continue
+        skipped = skipped if own else at
+        own.update(range(first, stop))
+        reached = min(end, at + stop - first)
+    return own, matched, skipped, reached
 
 
 def _misheard(said: Sequence[str], spoken: Sequence[str], leading: bool, inside: bool) -> bool:

@@ -4,15 +4,22 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from dastream.audio.pitch import STEP
 from dastream.words import Word, spread
 
 Span = tuple[float, float]
 
-LEAD, TAIL = 0.06, 0.02
+LEAD, TAIL = 0.085, 0.015
 """Seconds by which detected speech starts before its first word, and outlasts its last."""
 _PAUSE = 0.3  # the voice detector bridges shorter ones
 _EDGE = 0.4  # speech this near the words, but not under them, speaks against a match
-_NEAR = 0.25  # a word's edge and a segment's edge are the same event
+_NEAR = 0.25  # seconds of breath or echo that may surround words
+_SAME_EDGE = 0.15
+_ENDPOINT = 0.6
+_FADE = 0.05  # seconds at a word's end that are too quiet to find it by
+_END_WEIGHT = 0.5  # speech starts sharply and fades out, so its end says less than its start
 
 
 class Run(NamedTuple):
@@ -85,7 +92,15 @@ def fit(spoken: Sequence[Run], speech: Sequence[Span], offset: float, claimed: f
     after = overlap(speech, end, end + _EDGE) if ends else _EDGE / 2
     in_pauses = overlap(speech, start, end) - covered
     skipped = overlap(speech, claimed + _NEAR, start - _EDGE)
-    cost = length - covered + before + after + in_pauses / 2 + 0.5 * reused / length + min(skipped, 0.6) / 4
+    cost = (
+        length
+        - covered
+        + before
+        + 0.75 * after
+        + in_pauses / 2
+        + 0.5 * reused / length
+        + min(skipped, 0.6) / 4
+    )
     return Fit(
         cost,
         covered > 0.5 * length - 0.05 and covered > 0 and reused < length / 2,
@@ -93,21 +108,36 @@ def fit(spoken: Sequence[Run], speech: Sequence[Span], offset: float, claimed: f
     )
 
 
-def correction(spoken: Sequence[Run], speech: Sequence[Span], offset: float, ends: bool) -> float | None:
-    """Seconds to add to an offset so that the edges of words and speech agree best; None if none are near."""
-    errors = []
+def correction(spoken: Sequence[Run], speech: Sequence[Span], offset: float, ends: bool) -> float:
+    """Seconds to add to an offset so that the edges of words and speech agree best."""
+    total = weights = 0.0
     for run in spoken:
         for start, end in speech:
-            if abs(start - run.start - offset) < _NEAR:
-                errors.append(start - run.start - offset)
-            if abs(end - run.end - offset) < _NEAR and (ends or run is not spoken[-1]):
-                errors.append(end - run.end - offset)
-    return sum(errors) / len(errors) if errors else None
+            if abs(start - run.start - offset) < _SAME_EDGE:
+                total, weights = total + start - run.start - offset, weights + 1
+            if abs(end - run.end - offset) < _SAME_EDGE and (ends or run is not spoken[-1]):
+                total, weights = total + _END_WEIGHT * (end - run.end - offset), weights + _END_WEIGHT
+    return total / weights if weights else 0.0
+
+
+def enclosing(speech: Sequence[Span], start: float, end: float) -> Span:
+    """From the start of the first speech between two times to the end of the last. There must be some."""
+    touched = [span for span in speech if span[1] > start and span[0] < end]
+    return touched[0][0], touched[-1][1]
+
+
+def loudest(energy: np.ndarray, seconds: float) -> float:
+    """Seconds into a contour at which words of this length lie best: what is left over is breath or echo."""
+    size = max(round((seconds - _FADE) / STEP), 1)
+    if size >= len(energy):
+        return 0.0
+    sums = np.concatenate([[0.0], energy.cumsum(dtype=float)])
+    return min(int((sums[size:] - sums[:-size]).argmax()) * STEP, max(len(energy) * STEP - seconds, 0.0))
 
 
 def duration(words: Sequence[Word]) -> float:
     """Seconds that it usually takes to say the words."""
-    return 0.2 + 0.055 * sum([len(word.text) + 1 for word in words])
+    return 0.2 + 0.058 * sum([len(word.text) + 1 for word in words])
 
 
 class Stretch(NamedTuple):
@@ -125,7 +155,7 @@ def stretches(expected: float, speech: Sequence[Span], ends: bool) -> Iterator[S
     for first in range(len(speech)):
         taken: list[Span] = []
         length, pauses = 1e-3, 0.0
-        for start, end in speech[first:]:
+        for following, (start, end) in enumerate(speech[first:], first + 1):
             pauses += max(start - taken[-1][1] - 0.6, 0.0) if taken else 0.0
             enough = not ends and length + end - start >= expected
             if enough and length + end - start > 1.5 * expected:  # the rest belongs to words yet to come
@@ -133,7 +163,10 @@ def stretches(expected: float, speech: Sequence[Span], ends: bool) -> Iterator[S
             taken = [*taken, (start, end)]
             length += end - start
             misfit = abs(math.log(length / expected))
-            yield Stretch(misfit * misfit * 1.5 + pauses * 0.6 + min(skipped, 1.0) / 2, taken, misfit < 1.0)
+            cost = misfit * misfit * 1.5 + pauses + min(skipped, 1.0) / 2
+            if ends and following < len(speech):  # recognisers end an utterance at a real pause
+                cost += 2 * max(_ENDPOINT - (speech[following][0] - end), 0.0)
+            yield Stretch(cost, taken, misfit < 1.0)
             if enough or length > 3 * expected:
                 break
         skipped += speech[first][1] - speech[first][0]

@@ -84,7 +84,9 @@ SAY, SAID = "hermes/tts/say", "hermes/tts/sayFinished"
 def routes(prefix: str, subscriptions: list[Subscription], options: Hermes | None) -> Iterator[Route]:
     """All routes. The first that matches a topic takes it."""
     yield Route(Subscription(topic=f"{prefix}/{{site}}/control"), _read_control, "a control message")
-    for source in [*subscriptions, Subscription(topic=f"{prefix}/{{site}}/transcript/{{speaker}}")]:
+    ours = Subscription(topic=f"{prefix}/{{site}}/transcript/{{speaker}}")
+    # Only a subscription that names our prefix may take a topic from us.
+    for source in sorted([*subscriptions, ours], key=lambda each: not each.topic.startswith(f"{prefix}/")):
         yield (
             Route(source, READERS[source.format], f"a {source.format} message")
             if source.format
