@@ -202,10 +202,10 @@ class Conversation:
         for span in spans:
             act = self._act(state, span, "final", state.partials.pop(0)[1] if state.partials else None)
             acts.append(act)
-            self._scene.add_act(state.name, act.label)
             first = len(state.lead) + span.start
             around = seen[max(first - _EXAMPLE_LEAD, 0) : len(state.lead) + span.stop + REACH]
             words = state.words[span.start : span.stop]
+            self._scene.add_act(state.name, act.label, words)
             example = Example(self._dialog, state.name, act.label, words, around, min(first, _EXAMPLE_LEAD))
             self._examples[act.id] = example
             if len(self._examples) > KEPT_EXAMPLES:

@@ -16,7 +16,7 @@ from dastream.tagging.weights import unpack_names
 State = list[tuple[np.ndarray, np.ndarray]]
 """Each layer's output and cell."""
 
-SIGNALS = len(TIMING) + 8
+SIGNALS = len(TIMING) + 9
 UNKNOWN = "<unk>"
 _UNTIMED = (0.0,) * (SIGNALS - 3)
 _DIGIT = re.compile(r"\d")
@@ -35,7 +35,9 @@ def signals(token: Token) -> tuple[float, ...]:
     flags = (token.fresh, token.boundary is True, token.boundary is False)
     if not token.timing:
         return flags + _UNTIMED
-    pause, duration, since_others, others_words, others, *overlap = token.timing
+    pause, duration, since_others, others_words, since_act, act_duration, share, others, *overlap = (
+        token.timing
+    )
     return (
         *flags,
         1.0,
@@ -47,6 +49,10 @@ def signals(token: Token) -> tuple[float, ...]:
         log1p(since_others * 10) / 3 - 1,
         min(since_others, 1.0),
         log1p(min(others_words, 100)) / 2,
+        min(since_act, 3.0) - 2,
+        log1p(since_act) - 1.5,
+        log1p(min(act_duration, 20.0)) - 0.7,
+        share * 2 - 1,
         min(others, 4) / 2,
         *overlap,
     )

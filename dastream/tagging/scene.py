@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from itertools import pairwise
 
 import msgspec
@@ -38,23 +39,29 @@ TIMING = (
     "duration",
     "since_others",
     "others_words",
+    "since_act",
+    "act_duration",
+    "own_share",
     "others_speaking",
     *(f"overlap_{edge * _FRAME:g}" for edge in _BIN_EDGES[1:]),
 )
 """Seconds of pause before the word, of the word, and since another's word ended; the others' words since
-the speaker's previous one; how many others spoke lately; the share of each bin that their speech filled."""
+the speaker's previous one; seconds since their last final act ended, and its length; the speaker's share of
+the recent words; how many others spoke lately; and the share of each bin that their speech filled."""
 LONGEST_PAUSE = 30.0
-_ALONE = (LONGEST_PAUSE, 0.0, 0.0, *[0.0] * len(_BINS))
+_ALONE = (0.0,) * (1 + len(_BINS))
+_FADING = 0.98  # of a speaker's share, at each word
 
 
 class _View:
     """What one speaker knows of the others."""
 
-    __slots__ = ("context", "fresh", "heard", "others_words")
+    __slots__ = ("act", "context", "fresh", "heard", "others_words", "share")
 
     def __init__(self, context: str = "", heard: str = "") -> None:
         self.context, self.heard, self.fresh = context, heard, bool(context)
-        self.others_words = 0
+        self.others_words, self.share = 0, 0.0
+        self.act: tuple[float, float] | None = None  # the start and end of the act that `context` labels
 
 
 class Scene:
@@ -87,20 +94,24 @@ class Scene:
 
     def add_word(self, speaker: str, word: Word) -> None:
         """Note a final word."""
-        self._view(speaker).others_words = 0
+        own = self._view(speaker)
+        own.others_words, own.share = 0, own.share * _FADING + (1 - _FADING)
         spelling = normalise(word.text)
         for name, view in self._views.items():
             if name != speaker:
                 view.heard = spelling
                 view.others_words += 1
+                view.share *= _FADING
         if word.start is not None and word.end is not None and not word.estimated:
             self._recent.append((speaker, word.start, word.end))
 
-    def add_act(self, speaker: str, label: str) -> None:
+    def add_act(self, speaker: str, label: str, words: Sequence[Word] = ()) -> None:
         """Note a final act."""
+        start, end = (words[0].start, words[-1].end) if words else (None, None)
         for name, view in self._views.items():
             if name != speaker:
                 view.context, view.fresh = label, True
+                view.act = None if start is None or end is None else (start, end)
 
     def _view(self, speaker: str) -> _View:
         view = self._views.get(speaker)
@@ -120,10 +131,13 @@ class Scene:
                 break
             speakers.add(name)
             frames |= (1 << int(min(now - min(start, end), _HORIZON) / _FRAME)) - (1 << int(age / _FRAME))
-        words = self._views[speaker].others_words
+        view, since_act, length = self._views[speaker], LONGEST_PAUSE, 0.0
+        if view.act:
+            since_act, length = min(max(now - view.act[1], 0.0), LONGEST_PAUSE), view.act[1] - view.act[0]
+        past = (since, view.others_words, since_act, max(length, 0.0), view.share)
         if not speakers:
-            return (since, words, *_ALONE[2:])
-        return (since, words, len(speakers), *[(frames & mask).bit_count() / size for mask, size in _BINS])
+            return past + _ALONE
+        return (*past, len(speakers), *[(frames & mask).bit_count() / size for mask, size in _BINS])
 
 
 def silence_between(earlier: Word, later: Word) -> float:

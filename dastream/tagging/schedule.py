@@ -112,11 +112,12 @@ def turns(lines: Sequence[Line], labels: Sequence[str], wait: float, given: bool
         scene = Scene()
         running: dict[str, Turn] = {}
         previous: dict[str, Word] = {}
+        words: dict[int, list[Word]] = {}
         for _, speaker, word, index, last in steps(lines, dialog, wait, given):
             if word is None:
                 turn = running.pop(speaker)
                 turn.tokens.append(scene.closing(speaker, previous[speaker], wait))
-                scene.add_act(speaker, labels[index])
+                scene.add_act(speaker, labels[index], words[index])
                 yield turn
                 continue
             turn = running.get(speaker) or running.setdefault(speaker, Turn(speaker, [], []))
@@ -124,5 +125,7 @@ def turns(lines: Sequence[Line], labels: Sequence[str], wait: float, given: bool
             turn.lines.append(index)
             scene.add_word(speaker, word)
             previous[speaker] = word
+            words.setdefault(index, []).append(word)
             if len(turn.lines) > COMMIT_AFTER and turn.lines[-COMMIT_AFTER - 1] != turn.lines[-COMMIT_AFTER]:
-                scene.add_act(speaker, labels[turn.lines[-COMMIT_AFTER - 1]])
+                done = turn.lines[-COMMIT_AFTER - 1]
+                scene.add_act(speaker, labels[done], words[done])
