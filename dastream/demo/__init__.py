@@ -1,0 +1,1 @@
+"""The bundled recordings, and their way through the live pipeline."""
