@@ -132,6 +132,8 @@ class Conversation:
             for index, word in enumerate(words[-60:]):  # only its last act matters
                 stream.put(index, scene.token(_KIOSK, word, None))
             scores = stream.close(scene.closing(_KIOSK, words[-1], self._wait))[-1].scores
+            if words[-1].text.endswith((".", "!")):  # unlike a recogniser's, the kiosk's full stop is meant
+                scores = scores * [label not in self._model.questions for label in self._model.labels] + 1e-3
             label = labelled(self._model, scores, words[-1])[0]
         for word in words:
             self._scene.add_word(_KIOSK, word)

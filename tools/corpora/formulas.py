@@ -160,7 +160,7 @@ def formula_act(kind: str, words: list[Word], *, asked: bool, agrees: bool | Non
     elif agrees is False:
         label = "yes|backchannel" if asked or kind == "sure" or plain(words) == "yes" else "backchannel"
     elif kind == "okay":
-        label = "yes" if asked and agrees else "yes|backchannel" if asked or agrees else "backchannel"
+        label = "yes" if asked else "yes|backchannel" if agrees else "backchannel"
     else:
         label = "yes" if asked or agrees else "yes|backchannel"
     return Act(words, label)

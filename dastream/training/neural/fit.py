@@ -67,6 +67,7 @@ def fit_encoder(
     weights = dataclasses.replace(
         Weights.zeros(2 * len(labels)), **{key: part.detach().numpy().copy() for key, part in parts.items()}
     )
+    weights.bias[len(labels) :] += settings.boundary_bias
     encoder = Encoder(meta, learner.network.arrays(1 + len(labels)), labels)
     return Model(name, tuple(labels), weights, ("words", "context"), wait, encoder=encoder)
 

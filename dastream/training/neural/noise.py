@@ -16,13 +16,15 @@ def recognized(dialog: Sequence[Line], common: Sequence[str], rng: random.Random
     """
     error_rate, kind = rng.choice((0.0, 0.0, 0.03, 0.08)), rng.random()
     acts = [_misheard(line.spoken_words(), error_rate, common, rng) for line in dialog]
+    spoken = all(line.words for line in dialog)
     if kind < 0.5:
         acts = [[Word(word.text) for word in words] for words in acts]
-    elif kind > 0.85 or not all(line.words for line in dialog):
+    elif kind > 0.85 or not spoken:
         acts = _timed(acts, [line.speaker for line in dialog], rng)
-    isolated, turn, lines = rng.random() < 0.15, 0, []
+    # Some turns come alone, as when a kiosk reports no prompts. A meeting's would be mostly backchannels.
+    isolated, turn, lines = not spoken and rng.random() < 0.2, 0, []
     for index, (line, words) in enumerate(zip(dialog, acts, strict=True)):
-        turn += isolated and line.speaker != dialog[index - 1].speaker  # as when the kiosk reports no prompts
+        turn += isolated and line.speaker != dialog[index - 1].speaker
         text = " ".join(word.text for word in words)
         lines.append(Line(text, str(turn), line.speaker, line.label, words=words))
     return lines

@@ -32,6 +32,8 @@ class EncoderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A pretrained model, by hub name or folder, whose word vectors the encoder learns to use."""
     teacher_words: Annotated[int, msgspec.Meta(ge=0)] = 0
     """How many of the teacher's words to add to the vocabulary."""
+    boundary_bias: float = 0.0
+    """Added to the score of ending an act. Viterbi finds too few, since a new act's labels share its odds."""
     recognizer_noise: bool = False
     """Train on what recognisers give: wrong words, and missing, loose or invented times."""
 
