@@ -78,9 +78,8 @@ class Booking:
             return f"Which train: {_listed(self.route.departures, 'or')}?"
         day = self.journey.day if self.journey.day in ("today", "tomorrow") else f"on {self.journey.day}"
         tickets = "One ticket" if self.tickets == 1 else f"{self.tickets} tickets"
-        return (
-            f"{tickets} to {self.journey.destination} {day} at {self.departure}, {self.price}. Shall I book?"
-        )
+        trip = f"from {self.timetable.origin} to {self.journey.destination} {day} at {self.departure}"
+        return f"{tickets} {trip}, {self.price}. Shall I book?"
 
     def answer(self, question: str) -> str:
         """Answer from the timetable, and change no slot."""

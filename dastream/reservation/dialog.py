@@ -14,7 +14,7 @@ Heard = Act | TurnEnded | SpeechStarted | SpeechStopped | DialogStarted | Dialog
 
 PATIENCE = 6.0
 """Seconds that the kiosk holds back for a visitor who has kept the floor or only listened."""
-WORDS_DELAY = 2.0
+WORDS_DELAY = 3.0
 """Seconds that a recogniser gets to deliver the words of a voice that has stopped."""
 STALE = 10.0
 """Seconds after which an act is too old to act on."""
@@ -25,6 +25,7 @@ SURE = 0.6
 MAX_ACTS = 50
 """Held at once, and explained on the page."""
 
+_SLACK = 0.5  # seconds by which a voice may outlast its last word
 _QUESTIONS = ("yes_no_question", "other_question")
 _NO_REPLY = {
     "floor": "Keeps the floor, so the kiosk waits.",
@@ -41,6 +42,7 @@ class Dialog:
         self._turns: deque[str] = deque(maxlen=MAX_ACTS)
         self.notes: dict[str, str] = {}
         """What the kiosk made of each recent act, by the act's id."""
+        self._speaking = False
         self._begin(None)
 
     def _begin(self, dialog: str | None) -> None:
@@ -50,7 +52,7 @@ class Dialog:
         """When to call `wake`."""
         self._dialog = dialog
         self._held: deque[Act] = deque(maxlen=MAX_ACTS)
-        self._speaking = False
+        self._voice_end = 0.0  # seconds from the dialog's start
         self._offer: str | None = None
         self._offered_at = 0.0
 
@@ -64,16 +66,15 @@ class Dialog:
         if isinstance(event, DialogStarted | DialogEnded):
             if isinstance(event, DialogEnded) == (event.dialog == self._dialog):
                 self._begin(event.dialog if isinstance(event, DialogStarted) else None)
-        elif event.speaker != self._speaker:
-            pass
-        elif isinstance(event, TurnEnded):
-            return self._end_turn(event, now)
-        else:
-            if not isinstance(event, Act):
-                self._speaking = isinstance(event, SpeechStarted) and not event.during_prompt
+        elif event.speaker == self._speaker:
+            if isinstance(event, TurnEnded):
+                return self._end_turn(event, now)
+            if isinstance(event, SpeechStarted):
+                self._speaking = not event.during_prompt  # which may be the kiosk's own voice
+            elif isinstance(event, SpeechStopped) and self._speaking:
+                self._speaking, self._voice_end = False, event.at or 0.0
             if self.deadline:
-                stopped = isinstance(event, SpeechStopped) and not self._keeps_floor()
-                self.deadline = now + (WORDS_DELAY if stopped else PATIENCE)
+                return self._reply_or_hold(now, hearing_words=isinstance(event, Act))
         return None
 
     def wake(self, now: float) -> PromptStarted | None:
@@ -83,9 +84,6 @@ class Dialog:
     def withdraw_offer(self) -> None:
         """Book on no `yes` until "Shall I book?" has been asked again."""
         self._offer = None
-
-    def _keeps_floor(self) -> bool:
-        return bool(self._held) and self._held[-1].label == "floor"
 
     def _end_turn(self, turn: TurnEnded, now: float) -> PromptStarted | None:
         if turn.turn in self._turns or not turn.acts or turn.reason == "dialog_ended":
@@ -102,10 +100,17 @@ class Dialog:
             if act.label in _NO_REPLY:
                 self._note(act, _NO_REPLY[act.label])
         self._held.extend(act for act in turn.acts if act.label != "backchannel")
-        if self._speaking or self._keeps_floor() or not self._held:
+        return self._reply_or_hold(now)
+
+    def _reply_or_hold(self, now: float, hearing_words: bool = False) -> PromptStarted | None:
+        last = self._held[-1] if self._held else None
+        if hearing_words or self._speaking or not last or last.label == "floor":
             self.deadline = now + PATIENCE
-            return None
-        return self._reply(now)
+        elif last.end is not None and self._voice_end > last.end + _SLACK:
+            self.deadline = now + WORDS_DELAY  # the microphone has heard more than the recogniser has sent
+        else:
+            return self._reply(now)
+        return None
 
     def _reply(self, now: float) -> PromptStarted:
         turn = list(self._held)

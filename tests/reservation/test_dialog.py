@@ -65,7 +65,7 @@ def test_a_booking_asks_for_each_slot_and_then_for_a_yes():
     assert not visit.prompt.expects_confirmation
     assert (
         visit.say(("statement", "the last one"))
-        == "2 tickets to Brno on Friday at 18:12, 28 euros. Shall I book?"
+        == "2 tickets from Prague to Brno on Friday at 18:12, 28 euros. Shall I book?"
     )
     assert visit.prompt.expects_confirmation
     assert visit.dialog.booking.reference is None
@@ -159,8 +159,16 @@ def test_a_floor_that_is_never_used_books_nothing(offered):
 def test_the_kiosk_holds_back_while_the_microphone_hears_the_visitor(offered):
     offered.hear(SpeechStarted(at=0, **offered.common()))
     assert offered.say(("yes", "yes")) is None
-    offered.hear(SpeechStopped(at=1, **offered.common()))
-    assert offered.wait(WORDS_DELAY).startswith("Booked")
+    assert offered.hear(SpeechStopped(at=1, **offered.common())).startswith("Booked")
+
+
+@pytest.mark.parametrize("more", [None, "but on Friday"])
+def test_the_kiosk_waits_for_a_slow_recogniser_to_send_what_followed_the_yes(offered, more):
+    offered.hear(SpeechStarted(at=2, **offered.common()))
+    offered.hear(SpeechStopped(at=3, **offered.common()))
+    assert offered.say(("yes", "yes"), start=0, end=0.5) is None
+    assert offered.say(("statement", more), start=2, end=3) if more else offered.wait(WORDS_DELAY)
+    assert offered.stage == ("confirm" if more else "booked")
 
 
 @pytest.mark.parametrize(
