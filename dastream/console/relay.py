@@ -58,6 +58,9 @@ class _Kind(msgspec.Struct):
     state: object = None
 
 
+_kind_of = msgspec.json.Decoder(_Kind | None).decode
+
+
 class Relay:
     """Shares messages out to the pages that watch their site. It holds them in memory only."""
 
@@ -79,7 +82,7 @@ class Relay:
             return
         try:
             payload = message.payload.decode() or "null"  # an empty payload clears a retained topic
-            kind: _Kind | None = msgspec.json.decode(payload, type=_Kind | None)
+            kind = _kind_of(payload)
         except (ValueError, RecursionError):
             return
         self._at = max(time.time(), self._at + 1e-6)

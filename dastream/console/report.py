@@ -5,6 +5,7 @@ import math
 import re
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
@@ -21,8 +22,8 @@ from dastream.sessions.reader import Run
 from dastream.storage import replacing
 from dastream.tagging.model import Model
 
-MAX_SOUND_HOURS = 3
-"""Over all sites. An hour makes about 25 MB of page."""
+MAX_SOUND_HOURS = 2
+"""Over all sites."""
 FEATURES = 8
 
 _IMPORT = re.compile(r'from "\./([\w.]+)"')
@@ -55,36 +56,36 @@ def write_report(run: Run, model: Model, path: Path) -> None:
 
 
 def _replayed(run: Run, model: Model) -> list[_Site]:
-    # The page follows the engine's clock, as the sound does, whatever the wall clock did meanwhile.
+    sites = {site.name: site for site in _sites_with_sound(run)}
     engine = engine_for(run, model, msgspec.structs.replace(run.header.settings, contours=True))
-    epoch, sites = engine.epoch, dict[str, _Site]()
-    blocks: defaultdict[str, list[tuple[float, Audio]]] = defaultdict(list)
-    sound_seconds = 0.0
-
-    def site_of(name: str, start: float) -> _Site:
-        return sites.get(name) or sites.setdefault(name, _Site(name, start))
-
     for now, item, events in replay(run, model, engine=engine):
-        engine.epoch, at = epoch, epoch + now
+        engine.epoch = run.header.epoch  # the acts stay with the sound, whatever the wall clock did
+        at = engine.epoch + now
+        for message in (*events, item) if isinstance(item, PromptStarted) else events:
+            site = sites.get(message.site) or sites.setdefault(message.site, _Site(message.site, at))
+            if isinstance(message, Act) and message.state == "final":
+                site.features[message.id] = _features(engine, message)
+            elif isinstance(message, Act | TurnEnded):
+                continue
+            site.messages.append((at, message))
+    return list(sites.values())
+
+
+def _sites_with_sound(run: Run) -> Iterator[_Site]:
+    blocks: defaultdict[str, list[tuple[float, Audio]]] = defaultdict(list)
+    seconds = 0.0
+    for now, item in run.inputs():
         if isinstance(item, Audio):
-            start = site_of(item.site, at - len(item.samples) / 2 / SAMPLE_RATE).start
-            sound_seconds += at - (blocks[item.site][-1][0] if blocks[item.site] else start)
-            blocks[item.site].append((at, item))
-            if sound_seconds > 3600 * MAX_SOUND_HOURS:
+            heard = blocks[item.site]
+            seconds += now - heard[-1][0] if heard else 0
+            heard.append((now, item))
+            if seconds > 3600 * MAX_SOUND_HOURS:
                 raise DastreamError(
                     f"a report holds at most {MAX_SOUND_HOURS} hours of sound: name one part of the session"
                 )
-        for event in events:
-            site = site_of(event.site, at)
-            if isinstance(event, Act) and event.state == "final":
-                site.features[event.id] = _features(engine, event)
-            if not isinstance(event, TurnEnded) and not (isinstance(event, Act) and event.state != "final"):
-                site.messages.append((at, event))
-        if isinstance(item, PromptStarted):
-            site_of(item.site, at).messages.append((at, item))
     for name, heard in blocks.items():
-        sites[name].sound = soundtrack(heard, sites[name].start)
-    return list(sites.values())
+        start = heard[0][0] - len(heard[0][1].samples) / 2 / SAMPLE_RATE
+        yield _Site(name, run.header.epoch + start, sound=soundtrack(heard, start))
 
 
 def _features(engine: Engine, act: Act) -> list[tuple[str, float]]:

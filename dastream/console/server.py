@@ -54,20 +54,20 @@ async def serve(
     app.on_response_prepare.append(_add_headers)
     app.on_shutdown.append(sockets.close)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1.0)
-    async with link:
-        await runner.setup()
+    await runner.setup()
+    try:
         try:
-            try:
-                await web.TCPSite(runner, host, port).start()
-            except OSError as error:
-                raise DastreamError(
-                    f"the console cannot listen on {config.listen} ({error.strerror}): choose another address"
-                ) from error
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise DastreamError(
+                f"the console cannot listen on {config.listen} ({error.strerror}): choose another address"
+            ) from error
+        async with link:
             with suppress(TimeoutError):  # so that a page misses nothing that follows the start
                 await asyncio.wait_for(link.tried.wait(), 2.0)
             yield str(URL.build(scheme="http", host=host, port=runner.addresses[0][1], path="/"))
-        finally:
-            await runner.cleanup()
+    finally:
+        await runner.cleanup()
 
 
 def _add_files(app: web.Application, sounds: Mapping[str, bytes]) -> None:

@@ -18,8 +18,8 @@ BROWSER_SECONDS = 15.0
 
 async def show(model: str, *, headless: bool, browser: bool, port: int) -> None:
     """Print the acts. Headless, stop after the booking; otherwise serve the pages until a signal."""
-    # Free ports let it run beside a real service.
-    mqtt, settings = MqttConfig(embedded_port=0), Settings(contours=not headless)
+    mqtt = MqttConfig(embedded_port=0)  # a free port, so that it runs beside a real service
+    settings = Settings(contours=not headless, dialog_idle=600)  # people who type and read are slow visitors
     service = Service(Config(model=model, microphones=[], mqtt=mqtt, engine=settings))
     service.stop_on_signals()
     display = Display(wall_clock=False)

@@ -141,7 +141,7 @@ def test_a_whole_booking(page, demo):
     expect(say(page, "um so")).to_contain_text("the kiosk waits")
     expect(page.locator("#holding")).to_be_visible()
     say(page, "I want to go tomorrow at nine")
-    expect(saying).to_have_text("One ticket to Brno tomorrow at 09:12, 14 euros. Shall I book?")
+    expect(saying).to_have_text("One ticket from Prague to Brno tomorrow at 09:12, 14 euros. Shall I book?")
     say(page, "yes but on Friday")
     expect(saying).to_contain_text("on Friday at 09:12")
     expect(stamp).to_have_text("Waiting for a yes")
@@ -206,6 +206,7 @@ def test_text_stays_text_history_is_bounded_and_a_phone_needs_no_sideways_scroll
     client.publish("dastream/kiosk/act/visitor", act(320, "yes", "ghost", "partial"))
     client.publish("dastream/kiosk/act/visitor", act(320, "yes", "ghost", "withdrawn"))
     client.publish("dastream/kiosk/control", {"type": "prompt_started", "text": 7})
+    client.publish("dastream/kiosk/control", {"type": "act"})
     client.publish("dastream/kiosk/act/visitor", act(321, MARKUP[:20], MARKUP + "w" * 80))
     expect(page.locator("#scores blockquote")).to_contain_text(MARKUP)
     expect(page.locator("#transcript .act")).to_have_count(300)
@@ -243,6 +244,8 @@ def test_the_head_reacts_by_its_editable_table_and_mirrors_with_captions(page, c
     react(act(5, "no", "no"), "shake")
     react(act(6, "yes_no_question", "to brno."), "raise_brows")
     expect(page.locator("#captions li").last).to_have_text(re.compile(r"Yes/no question.*To brno\?$"))
+    client.publish("dastream/kiosk/dialog", {"type": "dialog_ended"})
+    expect(page.locator("#captions li")).to_have_count(0)
 
 
 def test_a_report_needs_no_other_file_and_explains_each_act(page, tmp_path):

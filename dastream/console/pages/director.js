@@ -40,8 +40,7 @@ export class Director {
         }
         return;
       case "prompt_started":
-        if (this.mode === "listen")
-          this.face.speak(message.duration ?? (message.text?.length ?? 0) / LETTERS_A_SECOND);
+        if (this.mode === "listen") this.face.speak(message.text.length / LETTERS_A_SECOND);
         return;
       case "dialog_ended":
         this.#voices.clear();

@@ -3,6 +3,9 @@
 const SILENCE_MS = 8000; // the relay sends something every two seconds
 const MAX_STANDING = 4096;
 
+// Anybody may write anything on the control topic, and the pages need only its prompts.
+const isPrompt = ({ type, text }) => type === "prompt_started" && typeof text === "string" && text !== "";
+
 /** Fires `message` with `{site, kind, payload, at, history}`, `site` on a switch, and `change` after either. */
 export class Feed extends EventTarget {
   site = null;
@@ -84,7 +87,7 @@ export class Feed extends EventTarget {
       if (site === "_worker" || ["status", "reservation", "demo"].includes(kind)) {
         this.standing.delete(topic);
         if (payload && this.standing.size < MAX_STANDING) this.standing.set(topic, payload);
-      } else if (payload) {
+      } else if (payload && (kind !== "control" || isPrompt(payload))) {
         this.#fire("message", { site, kind, payload, at, history });
       }
     }

@@ -73,6 +73,7 @@ byId("reset").onclick = () => {
 feed.on("site", () => (site = new Site(20)));
 feed.on("message", ({ payload, at, history }) => {
   site.hear(payload, at);
+  if (payload.type === "dialog_ended") site = new Site(20); // the next visitor must not read it
   if (!history) director.hear(payload);
 });
 feed.on("change", draw);

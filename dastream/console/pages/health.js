@@ -19,7 +19,7 @@ function describe(feed) {
   if (status.state === "stopped" || worker?.online === false)
     return [["bad", "Tagger", `${status.worker} is offline`]];
 
-  const { microphones, counts } = status.health;
+  const { microphones } = status.health;
   const items = [["ok", "Model", status.model]];
   const demo = feed.get("demo");
   if (demo)
@@ -31,7 +31,6 @@ function describe(feed) {
   items.push(
     working ? ["ok", "Microphones", `${working} working`] : ["idle", "Microphones", "none: words only"],
   );
-  items.push([counts.transcripts ? "ok" : "idle", "Transcripts", String(counts.transcripts)]);
   if (status.recording === "on") items.push(["ok", "Recording", "on"]);
   if (status.rejected) items.push(["bad", "Rejected messages", String(status.rejected)]);
   return [...items, ...status.problems.map((problem) => ["bad", "Problem:", problem])];

@@ -23,9 +23,8 @@ let shown;
 
 const draw = eachFrame(() => {
   const state = feed.get("reservation");
-  const entries = site.inOrder();
-  const opening = entries.findLastIndex((entry) => entry.kind === "dialog");
-  showTranscript(byId("transcript"), entries.slice(opening + 1), { notes: state?.notes });
+  const entries = site.inOrder().filter((entry) => entry.kind !== "dialog");
+  showTranscript(byId("transcript"), entries, { notes: state?.notes });
   byId("absent").hidden = Boolean(state) || feed.state !== "live";
   byId("ticket").hidden = !state;
   if (state !== shown) showState((shown = state));
@@ -58,6 +57,7 @@ function say(text) {
 feed.on("site", () => (site = new Site(60)));
 feed.on("message", ({ payload, at, history }) => {
   site.hear(payload, at);
+  if (payload.type === "dialog_ended") site = new Site(60); // the next visitor must not read it
   if (!history) director.hear(payload);
 });
 feed.on("change", draw);

@@ -33,7 +33,10 @@ export function openShell(title, preferred) {
   }
 
   feed.on("change", () => {
-    const known = [...new Set([...preferred(feed), ...feed.sites("status"), feed.site ?? []].flat())];
+    const running = feed
+      .sites("status")
+      .filter((site) => feed.standing.get(`${site}/status`).state !== "stopped");
+    const known = [...new Set([preferred(feed), running, feed.sites("status"), feed.site ?? []].flat())];
     if (feed.site === null && known.length) feed.watch(known[0]);
     offer(
       sites,

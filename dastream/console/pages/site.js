@@ -37,7 +37,6 @@ export class Site {
         return this.#enter({ key: `dialog ${message.dialog}`, kind: "dialog", from, to: from, message });
       }
       case "prompt_started":
-        if (!message.text || typeof message.text !== "string") return;
         this.#lane(KIOSK);
         return this.#enter({
           key: `prompt ${at}`,

@@ -13,6 +13,7 @@ export function connectSound(feed) {
   let wanted = true;
   let started = false;
   let loaded;
+  let soughtAt = 0;
   byId("recordings").append(buttons, toggle, audio);
 
   function follow() {
@@ -34,7 +35,13 @@ export function connectSound(feed) {
     if (!audio.readyState) return;
     const position = Date.now() / 1000 - demo.started; // the demo runs on this machine, so the clocks agree
     if (position >= audio.duration) return;
-    if (!audio.seeking && Math.abs(audio.currentTime - position) > DRIFT) audio.currentTime = position;
+    if (
+      Math.abs(audio.currentTime - position) > DRIFT &&
+      (audio.paused || performance.now() > soughtAt + 3000)
+    ) {
+      soughtAt = performance.now(); // a slow machine that sought at every chance would stutter
+      audio.currentTime = position;
+    }
     if (audio.paused) audio.play().catch(refused);
   }
 
