@@ -7,6 +7,7 @@ The All-train model and each speaker's SI model are kept in `--cache`; empty it 
 
 import argparse
 import hashlib
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -39,20 +40,23 @@ SAMPLES = 5
 
 
 class Prior(NamedTuple):
-    """1/σ² for the n-grams, and for the boundary indicator, the bias and the transitions."""
+    """1/σ² for each group of features."""
 
     words: int
+    """Unigrams and bigrams."""
+    trigrams: int
     rest: int
+    """The boundary indicator, the bias and the transitions."""
 
     def sigmas(self) -> np.ndarray:
-        return np.array([self.words, self.rest, self.rest, self.rest]) ** -0.5
+        return np.array([self.words, self.words, self.trigrams, self.rest, self.rest, self.rest]) ** -0.5
 
     def __str__(self) -> str:
-        return f"1/{self.words}" + f", 1/{self.rest}" * (self.rest != self.words)
+        return ", ".join(f"1/{n}" for n in (self if len(set(self)) > 1 else self[:1]))
 
 
-SHARED = [Prior(n, n) for n in (8, 15, 30, 60, 120, 240, 480)]
-BY_GROUP = [Prior(words, rest) for words in (8, 15, 30, 60, 120) for rest in (8, 30, 120, 480)]
+SHARED = [Prior(n, n, n) for n in (4, 8, 15, 30, 60, 120, 240)]
+BY_GROUP = [Prior(*numbers) for numbers in itertools.product((15, 30), (4, 8, 15), (4, 30))]
 
 
 class Speaker(NamedTuple):
@@ -77,7 +81,7 @@ class Experiment:
         names = np.array([line.speaker for line in lines])[acts.lines]
         self.train = np.flatnonzero(split == 0)
         self.speakers = [
-            Speaker(name, *(np.flatnonzero((names == name) & part) for part in (split == 0, split > 0)))
+            Speaker(str(name), *(np.flatnonzero((names == name) & part) for part in (split == 0, split > 0)))
             for name in np.intersect1d(names[split == 0], names[split > 0])
         ]
         tested = np.concatenate([speaker.tested for speaker in self.speakers])
@@ -92,10 +96,11 @@ class Experiment:
 
     def speaker_independent(self) -> Models:
         """Each model starts from All-train and converges without its speaker."""
+        start = self._all_train_point
 
         def fit(speaker: Speaker) -> np.ndarray:
             self._posterior.likelihood = self._likelihood(~np.isin(self.train, speaker.taught))
-            point = self._posterior.maximum(self._all_train_point, CONVERGED, iterations=2000)
+            point = self._posterior.maximum(start, CONVERGED, iterations=2000)
             weights, _, transitions = self._posterior.difference(point)
             return np.concatenate([transitions.reshape(-1, len(LABELS)), self._rows(speaker) @ weights])
 
@@ -187,10 +192,14 @@ def report(experiment: Experiment, plot: Path | None) -> Iterator[Table]:
     rows = []
     for name, found in outcomes.items():
         classes = class_scores(found)
-        rows.append([name, percent(der(found), 2), *(percent(classes[label].der) for label in LABELS)])
-        rows += [[f"{name}, the paper", *map(str, PAPER[name])]] if name in PAPER else []
+        wrong = results[name] != experiment.right
+        halves = [percent(wrong[half].mean(), 2) for half in (~experiment.in_test, experiment.in_test)]
+        rows.append(
+            [name, percent(der(found), 2), *(percent(classes[label].der) for label in LABELS), *halves]
+        )
+        rows += [[f"{name}, the paper", *map(str, PAPER[name]), "", ""]] if name in PAPER else []
     title = f"DER % of {len(experiment.right):,} acts by {len(experiment.speakers)} speakers"
-    yield Table(title, ["Model", "all", *LABELS], rows)
+    yield Table(title, ["Model", "all", *LABELS, "dev", "test"], rows)
 
     rows = []
     for name, priors in chosen.items():

@@ -10,14 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from dastream.adaptation.fit import feature_matrix
 from dastream.adaptation.likelihood import Chains, Expected, Likelihood
+from dastream.adaptation.observations import feature_matrix
 from dastream.adaptation.posterior import Posterior
 from dastream.corpus.lines import Line
-from dastream.tagging.cues import GROUPS, features
+from dastream.tagging.cues import features
 from dastream.tagging.schedule import turns
 
-GROUP_NAMES = ("words", "boundary", "bias", "transitions")
+KINDS = "123b0"
+"""The kinds of cue that the paper uses: 1- to 3-grams, the boundary indicator and the bias."""
 
 
 class Acts(NamedTuple):
@@ -25,7 +26,7 @@ class Acts(NamedTuple):
 
     features: csr_array
     groups: np.ndarray
-    """Each feature's index into `GROUP_NAMES`."""
+    """Each feature's index into `KINDS`; the transitions come after those."""
     lines: np.ndarray
     """Each act's index in the corpus."""
     labels: np.ndarray
@@ -46,7 +47,9 @@ class Scored(NamedTuple):
 def collapse(lines: Sequence[Line], labels: Sequence[str]) -> Acts:
     """The acts of a fully labelled corpus, with the features that `dastream train` gives their words."""
     sequences = list(turns(lines, [""] * len(lines), wait=np.inf, given=True))
-    words, columns = feature_matrix(row for turn in sequences for row in features(turn.tokens, GROUP_NAMES))
+    words, columns = feature_matrix(
+        row for turn in sequences for row in features(turn.tokens, ["words", "boundary"])
+    )
     last = np.array([token.boundary for turn in sequences for token in turn.tokens[:-1]])
     ends = np.flatnonzero(last) + 1
     sizes = np.diff(ends, prepend=0)
@@ -56,12 +59,11 @@ def collapse(lines: Sequence[Line], labels: Sequence[str]) -> Acts:
     summed.sum_duplicates()
     used = np.flatnonzero(np.bincount(summed.indices))
     inner = csr_array(np.stack([np.maximum(sizes - 2, 0), sizes > 1], axis=1, dtype=np.float32))
-    group_of = {kind: number for number, name in enumerate(GROUP_NAMES) for kind in GROUPS.get(name, "")}
-    groups = np.repeat([group_of[cue[0]] for cue, _ in columns], 2)[used]
+    groups = np.repeat([KINDS.index(cue[0]) for cue, _ in columns], 2)[used]
     owners = np.concatenate([turn.lines for turn in sequences])[last]
     return Acts(
         features=hstack([summed[:, used], inner], format="csr"),
-        groups=np.append(groups, [GROUP_NAMES.index("transitions")] * 2),
+        groups=np.append(groups, [len(KINDS)] * 2),
         lines=owners,
         labels=np.array([labels.index(lines[index].label or "") for index in owners]),
         single=sizes == 1,
@@ -93,7 +95,7 @@ class ActLikelihood(Likelihood):
 
 
 def adapted(acts: Acts, taught: np.ndarray, base: Scored, tested: np.ndarray, sigmas: np.ndarray) -> Scored:
-    """What MAP on the `taught` rows, which `base` scores, adds to the `tested` ones. `sigmas` are by group."""
+    """What MAP on the `taught` rows, which `base` scores, adds to the `tested` ones. σ is by group."""
     own = acts.features[taught]
     used, indices = np.unique(own.indices, return_inverse=True)
     narrow = csr_array((own.data, indices, own.indptr))

@@ -1,28 +1,23 @@
-"""Fits a difference from a model's weights to passages."""
+"""Fits a difference from a model's weights to a speaker's passages, or to corrected acts."""
 
-import dataclasses
-from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from msgspec.structs import replace
 
-from dastream.adaptation.likelihood import Likelihood
 from dastream.adaptation.passages import Passage, as_heard, on_its_own
-from dastream.tagging.cues import GROUPS, SLOTS, START, cues_of, features
+from dastream.tagging.cues import GROUPS, SLOTS, START, cues_of
 from dastream.tagging.model import Model
 from dastream.tagging.profile import Example, Profile
 from dastream.tagging.scene import END
-from dastream.tagging.scorer import Scorer
 from dastream.tagging.weights import Weights
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from dastream.adaptation.observations import Observations
 
 SIGMAS = {
     "words": 0.1,
+    "trigrams": 0.2,
     "affixes": 0.05,
     "boundary": 0.1,
     "timing": 0.05,
@@ -31,20 +26,37 @@ SIGMAS = {
     "encoder": 0.02,
     "transitions": 0.1,
 }
-"""How far each group's weights are expected to lie from the base model's."""
+"""How far each group's weights are expected to lie from the base model's. `words` are 1- and 2-grams."""
 
 # One correction must overturn a confident model, so its prior is wide, but only for cues that few other
 # sentences share. These are the σ of n-grams by their number of words, a turn's edge counting half.
 _CORRECTION_SIGMAS = {1: 0.3, 1.5: 0.8, 2: 2.0, 2.5: 6.0, 3: 8.0}
 _WHOLE_TURN_SIGMA = 16.0
+
+_WIDER = (3, 10, 30)
+_TRIAL_WORDS = 1200
+_CLEAR_GAIN = 2.0  # nats
 _NEGLIGIBLE = 1e-4
 
 
 def adapt(model: Model, passages: Sequence[Passage], sigmas: Mapping[str, float] | None = None) -> Weights:
-    """The MAP difference for a speaker's passages. `sigmas` replaces some of `SIGMAS`."""
-    sigmas = SIGMAS | dict(sigmas or {})
-    by_kind = {kind: sigmas[group] for group, kinds in GROUPS.items() for kind in kinds}
-    return _fit(model, None, passages, lambda cue: by_kind[cue[0]], sigmas["encoder"], sigmas["transitions"])
+    """The MAP difference for a speaker's passages. `sigmas` replaces some of `SIGMAS`.
+
+    The default σ of the words suits one more speaker of the model's own kind of talk. It grows where
+    the passages show that words are used in quite another way.
+    """
+    if (seen := _observed(model, None, passages)) is None:
+        return nothing(model)
+    chosen = SIGMAS | dict(sigmas or {})
+    by_kind = {kind: chosen[group] for group, kinds in GROUPS.items() for kind in kinds}
+    by_kind["3"] = chosen["trigrams"]
+    sparse, others = (
+        np.array([by_kind[cue[0]] for cue, _ in seen.columns]),
+        (chosen["encoder"], chosen["transitions"]),
+    )
+    if {"words", "trigrams"}.isdisjoint(sigmas or {}):
+        sparse = _widened(seen, sparse, *others)
+    return _as_weights(model, seen, sparse, *others)
 
 
 def correct(model: Model, adapted: Weights, examples: Sequence[Example]) -> Weights:
@@ -67,7 +79,12 @@ def correct(model: Model, adapted: Weights, examples: Sequence[Example]) -> Weig
         edges = [word for word in words if word in (START.word, END)]
         return _CORRECTION_SIGMAS.get(len(words) - len(edges) + bool(edges) / 2, 0.0)
 
-    return _fit(model, Profile(model.checksum, adapted), [*heard.values(), *alone.values()], sigma, 0.0, 0.0)
+    seen = _observed(model, Profile(model.checksum, adapted), [*heard.values(), *alone.values()])
+    return (
+        _as_weights(model, seen, np.array([sigma(cue) for cue, _ in seen.columns]), 0, 0)
+        if seen
+        else nothing(model)
+    )
 
 
 def combined(first: Weights, second: Weights) -> Weights:
@@ -81,88 +98,46 @@ def combined(first: Weights, second: Weights) -> Weights:
     return total
 
 
-def _fit(
-    model: Model,
-    base: Profile | None,
-    passages: Sequence[Passage],
-    cue_sigma: Callable[[str], float],
-    dense_sigma: float,
-    transition_sigma: float,
-) -> Weights:
-    tags, width = 2 * len(model.labels), len(model.weights.dense)
+def nothing(model: Model) -> Weights:
+    """The difference that changes nothing."""
+    return Weights.zeros(2 * len(model.labels), len(model.weights.dense))
+
+
+def _observed(model: Model, base: Profile | None, passages: Sequence[Passage]) -> "Observations | None":
     if not any(label in model.labels for passage in passages for label in passage.labels):
-        return Weights.zeros(tags, width)
-    from dastream.adaptation.posterior import Posterior  # SciPy waits until there is something to learn
+        return None
+    from dastream.adaptation.observations import observe  # SciPy waits until there is something to learn
 
-    likelihood, rows, hidden = _observed(model, base, passages)
-    matrix, columns = feature_matrix(rows)
-    sigmas = np.array([cue_sigma(cue) for cue, _ in columns])
-    posterior = Posterior(likelihood, matrix, sigmas, transition_sigma, hidden, dense_sigma)
-    sparse, dense, transitions = posterior.difference(posterior.maximum())
+    return observe(model, base, passages)
 
+
+def _widened(seen: "Observations", sigmas: np.ndarray, *others: float) -> np.ndarray:
+    """The sigmas, with the words' made wider while that predicts held-out passages clearly better."""
+    order = np.random.default_rng(0).permutation(seen.passages[-1] + 1)
+    sample = order[np.bincount(seen.passages)[order].cumsum() <= _TRIAL_WORDS]
+    if len(sample) < 2:
+        return sigmas
+    first, second = (seen.only(np.isin(seen.passages, half)) for half in (sample[::2], sample[1::2]))
+    words = np.array([cue[0] in GROUPS["words"] for cue, _ in seen.columns])
+    best, least = sigmas, np.inf
+    for factor in (1, *_WIDER):
+        wider = np.where(words, factor * sigmas, sigmas)
+        loss = first.loss(second.fit(wider, *others)) + second.loss(first.fit(wider, *others))
+        if loss > least - _CLEAR_GAIN:
+            break
+        best, least = wider, loss
+    return best
+
+
+def _as_weights(
+    model: Model, seen: "Observations", sigmas: np.ndarray, dense_sigma: float, transition_sigma: float
+) -> Weights:
+    sparse, dense, transitions = seen.fit(sigmas, dense_sigma, transition_sigma)
     moved = np.flatnonzero(np.abs(sparse).max(axis=1) > _NEGLIGIBLE)
     cues: dict[str, int] = {}
-    places = [cues.setdefault(columns[n][0], len(cues)) * SLOTS + columns[n][1] for n in moved.tolist()]
-    weights = Weights.zeros(tags, width, cues)
-    weights.sparse.reshape(-1, tags)[places] = sparse[moved]
+    columns = (seen.columns[column] for column in moved.tolist())
+    places = [cues.setdefault(cue, len(cues)) * SLOTS + slot for cue, slot in columns]
+    weights = Weights.zeros(2 * len(model.labels), len(dense), cues)
+    weights.sparse.reshape(-1, len(weights.bias))[places] = sparse[moved]
     weights.dense[:], weights.transitions[:] = dense, transitions
     return weights
-
-
-def feature_matrix(rows: Iterable[Sequence[tuple[str, int]]]) -> tuple["csr_array", list[tuple[str, int]]]:
-    """Rows × features, and the cue and slot of each feature."""
-    from scipy.sparse import csr_array
-
-    columns: dict[tuple[str, int], int] = {}
-    indices, starts = array("i"), array("i", [0])
-    for row in rows:
-        indices.extend([columns.setdefault(feature, len(columns)) for feature in row])
-        starts.append(len(indices))
-    return csr_array((np.ones(len(indices), np.float32), indices, starts)), list(columns)
-
-
-def _observed(
-    model: Model, base: Profile | None, passages: Sequence[Passage]
-) -> tuple[Likelihood, list[list[tuple[str, int]]], np.ndarray]:
-    """The likelihood of the labelled passages, with each word's sparse features and encoder output."""
-    encoder, given = model.encoder, "boundary" in model.groups
-    scorer = Scorer(dataclasses.replace(model, encoder=None), base)
-    state = encoder.initial if encoder else []
-    rows, scores, hidden = [], [], []
-    labels: list[str | None] = []
-    ends: list[bool | None] = []
-    forced: list[bool | None] = []
-    for passage in passages:
-        count = len(passage.labels)
-        boundaries = passage.ends if given else [None] * count
-        tokens = [replace(token, boundary=end) for token, end in zip_longest(passage.tokens, boundaries)]
-        output = np.zeros((count, 0), np.float32)
-        if encoder:
-            states, vectors = encoder.run(
-                tokens, state if passage.continues and encoder.meta.memory else encoder.initial
-            )
-            state, output = states[-1], encoder.combine(vectors)[:count]
-        if any(label in model.labels for label in passage.labels):
-            scorer.start_turn()
-            scorer.replace(0, tokens)
-            scores.append(scorer.emissions(0)[:count])
-            hidden.append(output)
-            rows += features(tokens, model.groups)
-            labels += passage.labels
-            ends += passage.ends
-            forced += [*boundaries[:-1], tokens[-1].word == END or boundaries[-1]]
-    outputs = np.concatenate(hidden)
-    emissions = np.concatenate(scores) + outputs @ (
-        model.weights.dense + (base.difference.dense if base else 0)
-    )
-    emissions[~_possible(model, [None] * len(forced), forced)] = -np.inf
-    right = _possible(model, labels, ends)
-    return Likelihood(emissions, scorer.transitions, right, list(map(len, scores))), rows, outputs
-
-
-def _possible(model: Model, labels: Sequence[str | None], ends: Sequence[bool | None]) -> np.ndarray:
-    """Words × tags: those that agree with what is known of each word."""
-    known = np.array([[model.labels.index(label) if label in model.labels else -1] for label in labels])
-    by_label = (known == np.arange(len(model.labels))) | (known < 0)
-    inside, last = np.array([[end is not True, end is not False] for end in ends]).T[..., None]
-    return np.hstack((by_label & inside, by_label & last))

@@ -54,7 +54,7 @@ class Record:
     @classmethod
     def blank(cls, name: str, model: Model) -> Self:
         """A profile that changes nothing yet."""
-        nothing = fit.adapt(model, [])
+        nothing = fit.nothing(model)
         return cls(name, model.checksum, nothing, nothing)
 
     @classmethod

@@ -24,6 +24,11 @@ def read_mapped(
     def mapped(label: str) -> str:
         if label in mapping or label in labels:
             return mapping.get(label, label)
+        if (
+            len(alike := [known for known in (*mapping, *labels) if known.casefold() == label.casefold()])
+            == 1
+        ):
+            return mapped(alike[0])
         if OTHERS in mapping:
             return mapping[OTHERS]
         raise ValueError(unknown_label(label, [*labels, *mapping]))

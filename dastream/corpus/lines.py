@@ -1,6 +1,7 @@
 """The corpus format: JSON Lines, one act a line, in dialog order."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import msgspec
 
@@ -51,5 +52,6 @@ def line_of(words: Sequence[Word], dialog: str, speaker: str, label: str | None)
 
 
 def is_list(dialog: Sequence[Line]) -> bool:
-    """Whether a dialog is only one speaker's lines without times: examples, perhaps sorted by label."""
-    return all(line.speaker == dialog[0].speaker and line.end is None and not line.words for line in dialog)
+    """Whether a dialog's lines are examples, perhaps sorted by label: untimed, and hardly taking turns."""
+    changes = sum(a.speaker != b.speaker for a, b in pairwise(dialog))
+    return changes <= len(dialog) // 10 and all(line.end is None and not line.words for line in dialog)

@@ -2,11 +2,12 @@
 
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
-from itertools import chain, pairwise
+from contextlib import nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from dastream.corpus.lines import Line
 from dastream.errors import DastreamError
 
 MAX_LINE_CHARACTERS = 2**22
+LATEST_TIME = 1e10
 ALIGNMENT_SLACK = 0.05
 """Seconds by which a word may start before the one it follows: forced alignments are a few frames off."""
 
+_CAPITAL_KEY = re.compile(r'"[A-Z][A-Za-z]+" ?:')
 _decode = msgspec.json.Decoder(Line).decode
 
 
@@ -82,23 +85,19 @@ def _recording(path: Path) -> str:
 
 def _checked_start(line: Line) -> float | None:
     """When the line starts, if it says so."""
-    if line.start is not None and line.end is not None and line.end < line.start:
-        raise ValueError(f"times run backwards: the act lasts from {line.start:g} to {line.end:g} s")
-    starts = []
-    for word in line.words or ():
-        if word.start is not None:
-            starts.append(word.start)
-            if word.end is not None and word.end < word.start:
-                raise ValueError(
-                    f"times run backwards: {word.text!r} lasts from {word.start:g} to {word.end:g} s"
-                )
-    for earlier, later in pairwise(starts):
-        if later < earlier - ALIGNMENT_SLACK:
-            raise ValueError(f"times run backwards: a word at {later:g} s follows one at {earlier:g} s")
-    start = starts[0] if starts else line.start
-    if start is not None and start < 0:
-        raise ValueError(f"the time {start:g} s is negative; times count from the start of the dialog")
-    return start
+    earlier = 0.0
+    for part in (line, *(line.words or ())):
+        start, end = part.start, part.end
+        for time in (start, end):
+            if time is not None and not 0 <= time <= LATEST_TIME:
+                raise ValueError(f"{time:g} is not a number of seconds from the start of the dialog")
+        if start is not None and end is not None and end < start:
+            raise ValueError(f"times run backwards: {part.text[:40]!r} lasts from {start:g} to {end:g} s")
+        if start is not None and part is not line:
+            if start < earlier - ALIGNMENT_SLACK:
+                raise ValueError(f"times run backwards: a word at {start:g} s follows one at {earlier:g} s")
+            earlier = start
+    return line.words[0].start if line.words and line.start is None else line.start
 
 
 def _parsed(path: Path) -> Iterator[tuple[int, Line]]:
@@ -119,16 +118,17 @@ def _parsed(path: Path) -> Iterator[tuple[int, Line]]:
 
 
 def _line(text: str) -> Line:
-    try:
-        return _decode(text)
-    except msgspec.ValidationError:
-        # Exports from data frames have nulls for empty cells, numbers for names and strings for numbers.
-        row = msgspec.json.decode(text, type=dict[str, Any])
-        fields = {key.lower(): value for key, value in row.items() if value is not None}
-        for name in ("text", "dialog", "speaker", "label"):
-            if type(fields.get(name)) is int:
-                fields[name] = str(fields[name])
-        return msgspec.convert(fields, Line, strict=False)
+    if not _CAPITAL_KEY.search(text):
+        with suppress(msgspec.ValidationError):
+            return _decode(text)
+    # Exports from data frames have nulls for empty cells, numbers for names and strings for numbers.
+    row = msgspec.json.decode(text, type=dict[str, Any])
+    fields = {key.lower(): value for key, value in row.items() if value is not None}
+    fields |= {key: row[key] for key in fields if row.get(key) is not None}
+    for name in ("text", "dialog", "speaker", "label"):
+        if type(fields.get(name)) is int:
+            fields[name] = str(fields[name])
+    return msgspec.convert(fields, Line, strict=False)
 
 
 def numbered_text(path: Path) -> Iterator[tuple[int, str]]:

@@ -17,6 +17,7 @@ from dastream.errors import DastreamError
 from dastream.words import Word
 
 _AUDIO = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".WAV")
+_NOT_SPEAKERS = re.compile("phon|syll|comment|note|gloss|transl", re.IGNORECASE)
 _SEPARATORS = re.compile(r"[\s\-_/:@.]+")
 
 log = logging.getLogger(__name__)
@@ -63,9 +64,9 @@ def _check_labels_are_used(path: Path, tiers: dict[str, dict[str, list[Interval]
     for speaker, own in tiers.items():
         owners = [own] if speaker else tiers.values()
         pieces = (piece for owner in owners for piece in owner.get("words") or owner.get("text", []))
-        used = {_around(piece, own.get("label", [])) for piece in pieces}
+        used = {found.start for piece in pieces if (found := _around(piece, own.get("label", [])))}
         for label in own.get("label", []):
-            if label not in used:
+            if label.start not in used:
                 raise DastreamError(
                     f"{path}: the label {label.label!r} at {label.start:g} s has no text of its own: "
                     "give each act an interval of text, or add a tier of words"
@@ -92,8 +93,8 @@ def _tiers(path: Path, names: Mapping[str, str]) -> dict[str, dict[str, list[Int
     has_text = any(meaning and meaning[1] != "label" for meaning, *_ in named)
     tiers: dict[str, dict[str, list[Interval]]] = {}
     for meaning, name, intervals in named:
-        # A bare name is a speaker's text, unless the other tiers show that it is something else, like phones.
-        if meaning is None and name not in speakers and (has_text or speakers - {""}):
+        # A bare name is a speaker's text, unless other tiers are named as the text.
+        if meaning is None and name not in speakers and (has_text or _NOT_SPEAKERS.search(name)):
             log.warning("%s: the tier %r is left out; to use it, name it with --field", path, name)
             continue
         speaker, field = meaning or (name, "text")

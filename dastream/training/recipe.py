@@ -96,7 +96,10 @@ def load_recipe(path: Path) -> tuple[Recipe, list[Corpus]]:
     if recipe.encoder is None and any(source.auxiliary for source in recipe.corpus):
         raise DastreamError(f"{path}: an auxiliary corpus needs an [encoder] table")
     files = [(source, file) for source in recipe.corpus for file in _files(source, path)]
-    labels = tuple(dict.fromkeys(recipe.labels)) or _labels_in([f for f in files if not f[0].auxiliary])
+    partial = recipe.encoder is not None
+    labels = tuple(dict.fromkeys(recipe.labels)) or _labels_in(
+        [f for f in files if not f[0].auxiliary], partial
+    )
     if not 2 <= len(labels) <= MAX_LABELS:
         raise DastreamError(f"{path}: a model needs 2 to {MAX_LABELS} labels, but there are {len(labels)}")
     questions = recipe.questions
@@ -107,7 +110,7 @@ def load_recipe(path: Path) -> tuple[Recipe, list[Corpus]]:
     for label in questions:
         if label not in labels:
             raise DastreamError(f"{path}, in `questions`: {unknown_label(label, labels)}")
-    known = _WithPartials(labels) if recipe.encoder is not None else labels
+    known = _WithPartials(labels) if partial else labels
     corpora = [
         Corpus(source, file, read_corpus(file, audio=False))
         if source.auxiliary
@@ -133,11 +136,13 @@ def _files(source: Source, recipe: Path) -> list[Path]:
     raise DastreamError(f"{recipe}: no corpus at {str(folder / pattern)!r}; paths are relative to the recipe")
 
 
-def _labels_in(files: list[tuple[Source, Path]]) -> tuple[str, ...]:
+def _labels_in(files: list[tuple[Source, Path]], partial: bool) -> tuple[str, ...]:
     found = set()
     for source, file in files:
         own = {line.label for line in read_corpus(file, audio=False) if line.label}
         found |= {source.labels.get(label, source.labels.get(OTHERS, label)) for label in own}
+    if partial:
+        found = {part for label in found for part in label.split(PARTIAL)}
     labels = tuple(sorted(found - {""}))
     for first, second in combinations(labels[:MAX_LABELS], 2):
         if first.casefold() == second.casefold():
