@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from dastream.corpus.lines import Line, line_of
 from dastream.engine import Engine
@@ -88,7 +88,7 @@ class SessionImporter:
             plain = line_of(
                 example.words if example else split(event.text), dialog.name, event.speaker, event.label
             )
-            line = SessionLine(*astuple(plain), labelled_by="model")
+            line = SessionLine(**asdict(plain), labelled_by="model")
             line.start, line.end = event.start, event.end
             dialog.lines.append(line)
             self._acts[event.id] = line, event.label

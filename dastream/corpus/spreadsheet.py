@@ -12,13 +12,13 @@ import soundfile
 from dastream.corpus.fields import field_named, simplified
 from dastream.corpus.lines import Line
 from dastream.corpus.reader import at_line, checked
+from dastream.corpus.times import decimal_marks, seconds
 from dastream.errors import DastreamError
 
 FIELDS = ("text", "label", "dialog", "speaker", "start", "end", "audio")
 MAX_TITLE_ROWS = 50
 
 _UNIT = re.compile(r"[\s_(\[]+(ms|s|sec|secs|seconds)[)\]]?\s*$", re.IGNORECASE)
-_TIME = re.compile(r"(?:(\d{1,4}):)??(?:(\d{1,5}):)?(\d{0,12}(?:\.\d*)?(?:e[+-]?\d\d?)?) ?s?", re.IGNORECASE)
 
 
 def read_spreadsheet(path: Path, names: Mapping[str, str], encoding: str = "utf-8-sig") -> list[Line]:
@@ -37,7 +37,7 @@ def read_spreadsheet(path: Path, names: Mapping[str, str], encoding: str = "utf-
         for number, row in _rows(path, content, delimiter)
         if number > header_at and any(row) and row != header
     ]
-    return checked(_lines(path, rows, header, columns, decimal_comma=delimiter != ","), path)
+    return checked(_lines(path, rows, header, columns, delimiter), path)
 
 
 def _rows(path: Path, content: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -98,64 +98,44 @@ def _columns(path: Path, number: int, header: list[str], names: Mapping[str, str
 
 
 def _lines(
-    path: Path,
-    rows: list[tuple[int, list[str]]],
-    header: list[str],
-    columns: dict[str, int],
-    decimal_comma: bool,
+    path: Path, rows: list[tuple[int, list[str]]], header: list[str], columns: dict[str, int], delimiter: str
 ) -> Iterator[tuple[int, Line]]:
-    filled = {
-        field for field, index in columns.items() if any(row[index:][:1] not in ([], [""]) for _, row in rows)
-    }
+    table = [{field: row[at] if at < len(row) else "" for field, at in columns.items()} for _, row in rows]
+    filled = {field for cells in table for field, cell in cells.items() if cell}
+    marks = decimal_marks(cells.get(field, "") for cells in table for field in ("start", "end"))
     width = max(index for index, cell in enumerate(header, 1) if cell)
-    spellings: dict[str, str] = {}
-    for count, (number, row) in enumerate(rows, 1):
-        cells = {field: row[index] if index < len(row) else "" for field, index in columns.items()}
+    spellings: dict[tuple[str, str], str] = {}
+
+    def time(cells: dict[str, str], field: str) -> float:
+        if _in_milliseconds(header[columns[field]]):
+            return seconds(cells[field], marks) / 1000
+        return seconds(cells[field], marks, assumed="." if delimiter == "," else ".,")
+
+    for count, ((number, row), cells) in enumerate(zip(rows, table, strict=True), 1):
         try:
             if any(row[width:]):
                 raise ValueError("more cells than the header has: put quotation marks around the text")
-            for field in ("text", "dialog", "speaker"):
-                if field in filled and not cells[field]:
+            for field in ("text", *sorted(filled & {"dialog", "speaker"})):
+                if not cells[field]:
                     raise ValueError(f"the {field} is empty: fill it in, or delete the row")
-            if not cells["text"]:
-                raise ValueError("the text column is empty")
+            for field in sorted(filled & {"label", "speaker"}):
+                if (usual := spellings.setdefault((field, cells[field].casefold()), cells[field])) != cells[
+                    field
+                ]:
+                    raise ValueError(f"the {field} {cells[field]!r} is spelled {usual!r} further up")
             line = Line(cells["text"], cells.get("dialog", ""), cells.get("speaker", ""), cells.get("label"))
-            if (
-                line.label
-                and (usual := spellings.setdefault(line.label.casefold(), line.label)) != line.label
-            ):
-                raise ValueError(
-                    f"the label {line.label!r} is spelled {usual!r} further up: use one spelling"
-                )
             if cells.get("start") or cells.get("end"):
-                line.start, line.end = (
-                    _seconds(cells[f], header[columns[f]], decimal_comma) for f in ("start", "end")
-                )
+                line.start, line.end = time(cells, "start"), time(cells, "end")
             line.audio = cells.get("audio", "").replace("\\", "/") or None
             if line.audio and "start" not in filled and (clip := path.parent / line.audio).is_file():
                 line.start, line.end = 0.0, round(soundfile.info(clip).duration, 3)
         except (ValueError, soundfile.SoundFileError) as error:
             raise at_line(path, number, error) from error
         if not line.dialog:  # rows that nothing ties together are separate examples
-            is_talk = filled & {"speaker", "start"} and (not line.audio or "start" in filled)
+            is_talk = "start" in filled or ("speaker" in filled and not line.audio)
             line.dialog = path.stem if is_talk else f"{path.stem}-{count}"
         yield number, line
 
 
-def _seconds(cell: str, header: str, decimal_comma: bool) -> float:
-    """Seconds, or hours:minutes:seconds, with either decimal mark."""
-    in_ms = (unit := _UNIT.search(header[:200])) is not None and unit[1].lower() == "ms"
-    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+\.\d+", cell):
-        plain = cell.replace(",", "")
-    elif re.fullmatch(r"[1-9]\d{0,2}([. ]\d{3})+,\d+", cell):
-        plain = re.sub("[. ]", "", cell).replace(",", ".")
-    elif (in_ms or not decimal_comma) and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-        raise ValueError(f"the comma in the time {cell!r} may mark decimals or thousands: write it without")
-    else:
-        plain = cell.replace(",", ".")
-    if not (time := _TIME.fullmatch(plain)) or not re.match(r"\.?\d", time[3]):
-        raise ValueError(
-            f"{cell[:40]!r} under {header!r} is not a time: write seconds, such as 12.5 or 0:00:12.5"
-        )
-    seconds = 3600 * int(time[1] or 0) + 60 * int(time[2] or 0) + float(time[3])
-    return round(seconds / 1000 if in_ms else seconds, 6)
+def _in_milliseconds(header: str) -> bool:
+    return (unit := _UNIT.search(header[:200])) is not None and unit[1].lower() == "ms"

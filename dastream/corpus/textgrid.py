@@ -26,7 +26,9 @@ log = logging.getLogger(__name__)
 def read_textgrid(path: Path, names: Mapping[str, str]) -> list[Line]:
     """The acts of one dialog, with the recording of the same name if there is one."""
     tiers = _tiers(path, names)
-    audio = next((file for suffix in _AUDIO if (file := path.with_suffix(suffix)).is_file()), None)
+    audio = next(
+        (str(file.absolute()) for suffix in _AUDIO if (file := path.with_suffix(suffix)).is_file()), None
+    )
     lines = []
     for speaker, own in tiers.items():
         labels = own.get("label", tiers.get("", {}).get("label", []))
@@ -34,7 +36,7 @@ def read_textgrid(path: Path, names: Mapping[str, str]) -> list[Line]:
             line = line_of(
                 [Word(piece.label, piece.start, piece.end) for piece in pieces], path.stem, speaker, label
             )
-            line.words, line.audio = line.words if own.get("words") else None, audio and str(audio.absolute())
+            line.words, line.audio = line.words if own.get("words") else None, audio
             lines.append(line)
     _check_labels_are_used(path, tiers)
     return sorted(lines, key=lambda line: line.start or 0)

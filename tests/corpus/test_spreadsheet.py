@@ -45,8 +45,9 @@ def test_a_table_as_people_save_it_gives_the_clean_lines(tmp_path, content):
         (",end", ",length", "line 1: .*--field end="),
         ('"yes, to Plzeň"', "yes, to Plzeň", "line 2: more cells"),
         ('Plzeň"', "Plzeň", "line 2: .*quotation marks"),
-        ("61.25", '"61,250"', "line 3: .*decimals or thousands"),
-        ("61.25", "soon", "line 3: 'soon' under 'start' is not a time"),
+        ("61.25,1234.5", '"61,25","1,234"', "line 3: .*decimals or thousands"),
+        ("d,B", "d,a", "line 3: the speaker 'a' is spelled 'A'"),
+        ("61.25", "soon", "line 3: 'soon' is not a time"),
         ("1234.5", "3", "line 3: times run backwards"),
         ("d,B", ",B", "line 3: the dialog is empty"),
         ("ask", "Yes", "line 3: the label 'Yes' is spelled 'yes'"),
@@ -55,6 +56,15 @@ def test_a_table_as_people_save_it_gives_the_clean_lines(tmp_path, content):
 def test_a_doubtful_table_is_refused_with_its_line(tmp_path, old, new, problem):
     with pytest.raises(DastreamError, match=problem):
         read(tmp_path, CLEAN.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("row", "times"),
+    [("2,5;1.240", (2.5, 1240)), ("2.5;1,240", (2.5, 1240)), ("1;1,240", (1, 1.24)), ("1;1 240", (1, 1240))],
+)
+def test_the_other_times_tell_a_decimal_mark_from_a_thousands_one(tmp_path, row, times):
+    (line,) = read(tmp_path, f"text;start;end\nhi;{row}")
+    assert (line.start, line.end) == times
 
 
 def test_rows_that_nothing_ties_together_are_dialogs_of_their_own(tmp_path):
