@@ -10,8 +10,12 @@ from dastream.audio.pitch import STEP, Contour
 from dastream.words import Word, normalise
 
 SLICES = 20
+FINAL_HEIGHT = SLICES
+"""The feature that holds the last pitch, against the act's median."""
 RELIABILITY = slice(-3, None)
 """The features that say how far the pitch can be trusted."""
+TIMING_AND_VOICING = slice(-6, None)
+"""Those, and the last word's length and loudness. A statement tends to trail off into creak."""
 
 _QUIETEST_DB = 28  # below the act's loudest vowel; less than that is breath, echo or someone else
 _SHORTEST_RUN = 4
@@ -22,7 +26,6 @@ _MEMORY = 10  # acts
 _GRID = np.linspace(0, 1, SLICES)
 # The final contour: bins counted back from the end in voiced steps, finest where questions differ most.
 _EDGES = np.array([0, 2, 4, 7, 10, 14, 19, 25, 32, 40, 50, 62])
-_ENDINGS = np.array([8, 16, 30, 60])
 
 
 @dataclass(slots=True)
@@ -88,14 +91,11 @@ def describe(contour: Contour, words: Sequence[Word], baseline: Baseline, learn:
     begins = _last_word_step(contour, words, first, last)
     word = tones[min(steps.searchsorted(begins), max(len(steps) - 3, 0)) :].tolist()
     word_steps = max(last - begins, 0) + 5
-    recent = tones[: -_ENDINGS[-1] - 1 : -1]
-    within = np.minimum(_ENDINGS, len(recent)) - 1
-    peaks, troughs = np.maximum.accumulate(recent), np.minimum.accumulate(recent)
     # Squashed, so that neither an actor's range nor a tracking error outweighs the shape.
     intervals = np.concatenate(
         [
             np.interp(slices, steps, tones) / 8,
-            ending / 6,
+            ending[:3] / 6,
             (ending[:-1] - ending[1:]) / 2,
             (ending[0] - np.minimum.accumulate(ending)[2::2]) / 4,
             (ending[0] - np.maximum.accumulate(ending)[2::2]) / 4,
@@ -106,8 +106,6 @@ def describe(contour: Contour, words: Sequence[Word], baseline: Baseline, learn:
         [
             np.tanh(intervals),
             energy[slices.astype(np.intp)],
-            peaks.searchsorted(peaks[within]),
-            (-troughs).searchsorted(-troughs[within]),
             [
                 math.log(word_steps),
                 math.log(word_steps / (len(normalise(words[-1].text)) + 1)),

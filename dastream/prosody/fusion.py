@@ -62,24 +62,17 @@ class Combiner(NamedTuple):
         return hidden @ self.output + inputs @ self.direct + self.output_bias
 
 
-def word_inputs(scores: np.ndarray, heard: np.ndarray, words: np.ndarray | int) -> np.ndarray:
-    """What the combiner is told of the words, for one act or rows of them.
+def combiner_inputs(
+    scores: np.ndarray, heard: np.ndarray, prosody: np.ndarray, features: np.ndarray
+) -> np.ndarray:
+    """Each class's log probability by the words and by prosody, then how reliable the pitch was.
 
-    That is the log probability of each class, of all other labels together, and the log of the word count.
-    `heard` holds the classes' places among the labels. The first class stands in for the other labels, as it
-    does in speech data that lacks them.
+    It takes one act, or rows of them. `heard` holds the classes' places among the labels of `scores`. The
+    first class stands in for all other labels, as it does in speech data that lacks them.
     """
-    inputs = np.empty((*scores.shape[:-1], len(heard) + 2))
-    inputs[..., :-2] = scores[..., heard]
-    inputs[..., -2] = scores.sum(axis=-1) - inputs[..., :-2].sum(axis=-1)
-    inputs[..., 0] += inputs[..., -2]
-    inputs[..., -1] = words
-    return np.log(np.maximum(inputs, LEAST))
-
-
-def combiner_inputs(of_words: np.ndarray, prosody: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """The words' inputs, the classifier's log probabilities, and how reliable the pitch was."""
-    return np.concatenate([of_words, np.log(prosody + LEAST), features[..., RELIABILITY]], axis=-1)
+    both = np.concatenate([scores[..., heard], prosody], axis=-1)
+    both[..., 0] = 1 - both[..., 1 : len(heard)].sum(axis=-1)
+    return np.concatenate([np.log(np.maximum(both, LEAST)), features[..., RELIABILITY]], axis=-1)
 
 
 class Fusion:

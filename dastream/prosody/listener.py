@@ -7,10 +7,10 @@ import numpy as np
 from dastream.audio.channel import Channel
 from dastream.prosody.excerpt import excerpt
 from dastream.prosody.features import Baseline, describe
-from dastream.prosody.fusion import Fusion, Verdict, combiner_inputs, softmax, word_inputs
+from dastream.prosody.fusion import Fusion, Verdict, combiner_inputs, softmax
 from dastream.words import Word
 
-GREATEST_GAIN = 50.0
+GREATEST_GAIN = 100.0
 """The factor by which a rise can at most favour a question over a label that the speech data lacked."""
 
 
@@ -39,13 +39,12 @@ class Listener:
         features = describe(contour, words, self._baselines.setdefault(speaker, Baseline()), learn=final)
         if features is None:
             return "no pitch in these words' audio"
-        return self.fuse(features, scores, len(words))
+        return self.fuse(features, scores)
 
-    def fuse(self, features: np.ndarray, scores: np.ndarray, words: int) -> Verdict:
-        """The verdict on an act with these features, these scores, and this many words."""
+    def fuse(self, features: np.ndarray, scores: np.ndarray) -> Verdict:
+        """The verdict on an act with these features, whose words have these scores."""
         prosody = softmax(self._fusion.classifier(features))
-        inputs = combiner_inputs(word_inputs(scores, self._heard, words), prosody, features)
-        gains = softmax(self._fusion.combiner(inputs))
+        gains = softmax(self._fusion.combiner(combiner_inputs(scores, self._heard, prosody, features)))
         heard = scores[self._heard] * gains
         # Nothing is known of how the other labels sound. They keep their odds against the best class but the
         # yes/no question, and give way to that only so far: "okay?" may become one, and "hello!" may not.

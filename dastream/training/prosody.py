@@ -3,23 +3,28 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from dastream.corpus.lines import Line, bare
 from dastream.errors import DastreamError
 from dastream.offline import tag_lines
-from dastream.prosody.fusion import Fusion, combiner_inputs, softmax, word_inputs
+from dastream.prosody.features import FINAL_HEIGHT
+from dastream.prosody.fusion import Classifier, Combiner, Fusion, combiner_inputs, softmax
 from dastream.tagging.model import Model
 from dastream.training.prosody_networks import HIDDEN, MEMBERS, average, balanced, fit_classifier, fit_mlp
-from dastream.training.prosody_takes import CONDITIONS, Progress, Takes, hear
+from dastream.training.prosody_takes import CONDITIONS, OWN, RISING, Progress, Takes, hear
 
 FEWEST_ACTS = 10
 """Of a label, with usable audio, for prosody to learn it."""
 RAREST = 0.02
 """And the least share of the acts that it must have."""
 FOLDS = 5
-DECAY = 10.0
+DECAY = 8.0
+REINTONED_WEIGHT = 0.7
+OBVIOUS_WEIGHT = 0.5
+"""Of an act that its words give away: "is it direct" need not rise, so it teaches little about melody."""
 
 
 def with_prosody(model: Model, lines: Sequence[Line], seed: int = 0) -> Model:
@@ -62,47 +67,78 @@ def fit_fusion(
 ) -> Fusion:
     """The fusion for takes of these lines. A `deaf` one is the control: its combiner gets only the words."""
     counts = Counter(label for index in np.unique(takes.line) if (label := lines[index].label) in labels)
+    classes = _classes(counts, questions)
+    # The first class stands in for the rarer labels, here as in `combiner_inputs`.
+    number: dict[str | None, int] = {label: 0 for label in labels if label not in questions}
+    number.update((label, place) for place, label in enumerate(classes))
+    takes = takes.where(np.array([lines[index].label in number for index in takes.line]))
+    targets = np.array([number[lines[index].label] for index in takes.line])
+    real = takes.ending == OWN
+
+    heard = np.array([labels.index(label) for label in classes])
+    scores = np.asarray(lexical_posteriors, np.float64)[takes.line]
+    obvious = (targets > 0) & (scores[np.arange(len(targets)), heard[targets]] > 0.9)
+    weights = np.where(obvious, OBVIOUS_WEIGHT, 1.0)
+    # Made-up endings count only if the real yes/no questions end higher: in some languages they do not.
+    asking = number.get(questions[0], 0) if questions else 0
+    height = takes.features[:, FINAL_HEIGHT]
+    rise = height[real & (targets == asking)].mean() > height[real & (targets == 0)].mean()
+    targets[~real], weights[~real] = asking * (takes.ending[~real] == RISING), REINTONED_WEIGHT * rise
+
+    rng = np.random.default_rng(seed)
+    classifier, unseen = _classifier(takes, targets, weights, _folds(takes, lines), rng)
+    inputs = combiner_inputs(scores[real], heard, unseen, takes.features[real])
+    meta = {"classes": classes, "acts": [counts[label] for label in classes], "questions": list(questions)}
+    return Fusion(meta, classifier, _combiner(inputs, targets[real], deaf, rng))
+
+
+def _classes(counts: Counter[Any], questions: Sequence[str]) -> list[str]:
+    """The labels that are common enough to learn, the commonest that is no question first."""
     fewest = max(FEWEST_ACTS, RAREST * counts.total())
-    classes = [label for label, count in counts.most_common() if label and count >= fewest]
+    classes = [label for label, count in counts.most_common() if count >= fewest]
     if len(classes) < 2:
         raise DastreamError(
             f"prosody needs two labels with {FEWEST_ACTS} acts each whose pitch can be heard, "
             f"but the recordings gave {dict(counts.most_common(3)) or 'none'}"
         )
-    classes.sort(key=lambda label: label in questions)
-    # The first class stands in for the rarer labels, here as in `word_inputs`.
-    number: dict[str | None, int] = {label: 0 for label in labels if label not in questions}
-    number.update((label, place) for place, label in enumerate(classes))
-    takes = takes.where(np.array([lines[index].label in number for index in takes.line]))
-    targets = np.array([number[lines[index].label] for index in takes.line])
-    rng = np.random.default_rng(seed)
+    return sorted(classes, key=lambda label: label in questions)
 
-    unseen = np.zeros((len(targets), len(classes)))
-    folds = _folds(takes, lines)
+
+def _classifier(
+    takes: Takes, targets: np.ndarray, weights: np.ndarray, folds: np.ndarray, rng: np.random.Generator
+) -> tuple[Classifier, np.ndarray]:
+    """The classifier, calibrated on real takes for equal priors, and their out-of-fold posteriors."""
+    classes, real = targets.max() + 1, takes.ending == OWN
+
+    def fitted(without: int | None) -> Classifier:
+        seen = (folds != without) & (weights > 0)
+        return fit_classifier(takes.features[seen], targets[seen], weights[seen], classes, rng)
+
+    unseen = np.zeros((len(targets), classes))
     for fold in np.unique(folds):
-        out = folds == fold
-        classifier = fit_classifier(takes.features[~out], targets[~out], len(classes), rng)
-        unseen[out] = classifier(takes.features[out])
-    calibration = fit_mlp(unseen, np.zeros_like(unseen), targets, balanced(targets), 0, 1.0, rng)
-    classifier = fit_classifier(takes.features, targets, len(classes), rng)
-    classifier = classifier._replace(
-        weights=(classifier.weights @ calibration.direct).astype(np.float32), bias=calibration.output_bias
-    )
+        unseen[folds == fold] = fitted(fold)(takes.features[folds == fold])
+    unseen = unseen[real]
+    calibration = fit_mlp(unseen, np.zeros_like(unseen), targets[real], balanced(targets[real]), 0, 1.0, rng)
+    whole = fitted(None)
+    calibrated = (whole.weights @ calibration.direct).astype(np.float32)
+    return whole._replace(weights=calibrated, bias=calibration.output_bias), softmax(calibration(unseen))
 
-    heard = np.array([labels.index(label) for label in classes])
-    of_words = word_inputs(np.asarray(lexical_posteriors)[takes.line], heard, takes.words)
-    inputs = combiner_inputs(of_words, softmax(calibration(unseen)), takes.features)
-    used = np.arange(inputs.shape[1]) < (of_words if deaf else inputs).shape[1]
+
+def _combiner(inputs: np.ndarray, targets: np.ndarray, deaf: bool, rng: np.random.Generator) -> Combiner:
+    """An MLP that starts from the product of the two classifiers, and learns where that is wrong."""
+    classes, size = targets.max() + 1, inputs.shape[1]
+    used = (np.arange(size) < (classes if deaf else size))[:, None]
+    product = np.eye(size, classes, -classes) * used
     weights = np.full(len(targets), 1 / len(CONDITIONS))
-    offsets = of_words[:, : len(classes)]
-    combiner = average(
-        [fit_mlp(inputs * used, offsets, targets, weights, HIDDEN, DECAY, rng) for _ in range(MEMBERS)]
+    # How common each class is in this speech says nothing of a kiosk's visitors. It is fitted first and then
+    # left out, so that the words' own priors stand.
+    of_words = inputs[:, :classes]
+    mix = fit_mlp(inputs[:, :0], of_words, targets, weights, 0, 1.0, rng).output_bias
+    offsets = of_words + mix + inputs @ product
+    net = average(
+        [fit_mlp(inputs * used.T, offsets, targets, weights, HIDDEN, DECAY, rng) for _ in range(MEMBERS)]
     )
-    combiner = combiner._replace(
-        hidden=combiner.hidden * used[:, None], direct=combiner.direct * used[:, None]
-    )
-    meta = {"classes": classes, "acts": [counts[label] for label in classes], "questions": list(questions)}
-    return Fusion(meta, classifier, combiner)
+    return net._replace(hidden=net.hidden * used, direct=net.direct * used + product)
 
 
 def _folds(takes: Takes, lines: Sequence[Line]) -> np.ndarray:

@@ -3,12 +3,13 @@
 import numpy as np
 from scipy import optimize
 
+from dastream.prosody.features import TIMING_AND_VOICING
 from dastream.prosody.fusion import Classifier, Combiner, softmax
 
 CENTRES = 512
 SHARPNESS = 0.5
 """Of the radial basis, per feature's variance."""
-RIDGE = 3.0
+RIDGE = 5.0
 HIDDEN = 8
 MEMBERS = 3
 """MLPs whose outputs are averaged."""
@@ -21,13 +22,14 @@ def balanced(targets: np.ndarray) -> np.ndarray:
 
 
 def fit_classifier(
-    features: np.ndarray, targets: np.ndarray, classes: int, rng: np.random.Generator
+    features: np.ndarray, targets: np.ndarray, weights: np.ndarray, classes: int, rng: np.random.Generator
 ) -> Classifier:
-    """Kernel ridge regression with equal priors. Its outputs rank well, but want calibrating."""
-    weights = np.sqrt(balanced(targets))
+    """Kernel ridge regression, with rare classes weighted up. Its outputs rank well, but want calibrating."""
+    weights = weights / np.bincount(targets, weights)[targets] ** 0.5
     weights /= weights.mean()
     mean = features.mean(axis=0)
     scale = np.float32(np.sqrt(SHARPNESS / features.shape[1])) / np.maximum(features.std(axis=0), 0.05)
+    scale[TIMING_AND_VOICING] *= 1.7  # lest the many values of the contour outvote these few
     chosen = features[rng.choice(len(features), min(CENTRES, len(features)), False, weights / weights.sum())]
     centres = (chosen - mean) * scale
     untrained = np.zeros(classes, np.float32)

@@ -7,14 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from dastream.audio.files import Playback, read_audio
+from dastream.audio.pitch import Contour
 from dastream.audio.resample import FULL_SCALE, to_int16
 from dastream.corpus.lines import Line
 from dastream.prosody.excerpt import excerpt
 from dastream.prosody.features import Baseline, describe
+from dastream.training.prosody_melodies import reintoned
 from dastream.training.prosody_noise import COLOURS, noise, noise_level, reverberant, telephone
-from dastream.words import spread
+from dastream.words import Word, spread
 
 CONDITIONS = ("as recorded", "telephone", "noisy room")
+OWN, RISING, LEVEL = range(3)
+_REINTONED = 0.15  # the share of takes that are also given each new ending
 _HEARD_AFTER = 0.2
 _NEW_VISITOR = 0.15  # the share of altered takes that are heard with no baseline
 _UNTIMED = 0.5  # and with estimated word times
@@ -24,12 +28,12 @@ Progress = Callable[[int, int], object]
 
 
 class Takes(NamedTuple):
-    """One row for each act in each condition in which its pitch could be heard."""
+    """One row for each act in each condition in which its pitch could be heard, and for its variants."""
 
     line: np.ndarray
     condition: np.ndarray
-    words: np.ndarray
-    """Their number."""
+    ending: np.ndarray
+    """`OWN`, or the one that it was given."""
     features: np.ndarray
 
     def where(self, wanted: np.ndarray) -> "Takes":
@@ -58,14 +62,26 @@ def hear(lines: Sequence[Line], seed: int, progress: Progress | None = None) -> 
                 if condition and rng.random() < _UNTIMED:
                     words = spread(words, start, end)
                 contour = excerpt(playback.until(end + _HEARD_AFTER), words, final=True)
-                found = None if isinstance(contour, str) else describe(contour, words, baseline, learn=True)
-                if found is not None:
-                    rows.append((index, condition, len(words)))
-                    features.append(found)
+                if not isinstance(contour, str):
+                    for ending, found in _described(contour, words, baseline, rng):
+                        rows.append((index, condition, ending))
+                        features.append(found)
         if progress:
             progress(done, len(files))
     table = np.array(rows, np.intp).reshape(-1, 3)
     return Takes(table[:, 0], table[:, 1], table[:, 2], np.array(features, np.float32))
+
+
+def _described(
+    contour: Contour, words: Sequence[Word], baseline: Baseline, rng: np.random.Generator
+) -> Iterator[tuple[int, np.ndarray]]:
+    """A take's features with its own ending, and now and then with others."""
+    versions = {OWN: (contour, words)}
+    if rng.random() < _REINTONED:
+        versions = {new: reintoned(contour, words, new == RISING, rng) for new in (RISING, LEVEL)} | versions
+    for ending, version in versions.items():
+        if (features := describe(*version, baseline, learn=ending == OWN)) is not None:
+            yield ending, features
 
 
 def _versions(

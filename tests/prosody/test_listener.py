@@ -77,7 +77,7 @@ def test_a_rise_that_outlasts_the_recognisers_word_is_heard(fusion):
 @pytest.mark.parametrize("hertz", [RISE, FALL, [210, 140, 140]])
 def test_labels_that_the_speech_lacked_are_not_erased(fusion, hertz):
     assert judge(fusion, recording(hertz), {"yes": 0.4, "statement": 0.3, "order": 0.3}) == "yes"
-    assert judge(fusion, recording(hertz), {"yes": 0.99, "yes_no_question": 0.01}) == "yes"
+    assert judge(fusion, recording(hertz), {"yes": 0.995, "yes_no_question": 0.005}) == "yes"
     assert (
         judge(fusion, recording(hertz), {"repeat_request": 0.6, "yes_no_question": 0.4}) == "repeat_request"
     )

@@ -7,7 +7,7 @@ from dastream.errors import DastreamError
 from dastream.prosody.listener import Listener
 from dastream.training.prosody import fit_fusion, train_fusion
 from dastream.training.prosody_networks import average, fit_mlp
-from dastream.training.prosody_takes import hear
+from dastream.training.prosody_takes import OWN, RISING, hear
 from tests.support.voices import melodies
 
 LABELS = ("calm", "doubt", "rare")
@@ -30,11 +30,11 @@ def fit(takes, lines, deaf=False):
 
 def labelled(fusion, takes):
     listener = Listener(fusion, LABELS)
-    return [LABELS[listener.fuse(row, np.array([0.5, 0.5, 0]), 2).scores.argmax()] for row in takes.features]
+    return [LABELS[listener.fuse(row, np.array([0.5, 0.5, 0])).scores.argmax()] for row in takes.features]
 
 
 def test_one_speakers_own_labels_are_learnt_for_another_in_every_condition(lines, takes):
-    seen, unseen = takes.where(takes.line < 20), takes.where(takes.line >= 20)
+    seen, unseen = takes.where(takes.line < 20), takes.where((takes.line >= 20) & (takes.ending == OWN))
     assert set(unseen.condition) == {0, 1, 2}
     right = np.equal(labelled(fit(seen, lines), unseen), [lines[index].label for index in unseen.line])
     assert right.mean() > 0.9
@@ -69,3 +69,10 @@ def test_the_mlp_learns_what_no_line_separates_and_members_average():
     members = [fit_mlp(inputs, np.zeros((300, 2)), targets, np.ones(300), 8, 0.1, rng) for _ in range(2)]
     assert average(members)(inputs) == pytest.approx((members[0](inputs) + members[1](inputs)) / 2)
     assert np.mean(average(members)(inputs).argmax(axis=1) == targets) > 0.95
+
+
+@pytest.mark.parametrize("question", ["doubt", "calm"])
+def test_made_up_rises_do_not_override_a_language_whose_questions_fall(lines, takes, question):
+    fusion = fit_fusion(takes, lines, np.full((len(lines), 3), 1 / 3), LABELS, 0, [question])
+    rises = takes.where(takes.ending == RISING)
+    assert np.mean(np.equal(labelled(fusion, rises), "doubt")) > 0.8
