@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Our matrices are so small that more threads only spin. This must precede numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(prog="dastream", description="Says what each speaker is doing, live.")
     parser.add_argument("--version", action="version", version=f"dastream {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -70,6 +70,11 @@ def pieces(form: str, buckets: int) -> list[int]:
     return [zlib.crc32(affix.encode()) % buckets for affix in affixes]
 
 
+def _product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Row by row. BLAS would give the whole product to threads, which on a busy machine takes far longer."""
+    return (rows[:, None] @ matrix)[:, 0]
+
+
 class Encoder:
     """Gives each token a vector for its own word and for each of the two before it."""
 
@@ -101,7 +106,7 @@ class Encoder:
         half = np.float32(0.5)
         for (input_weights, recurrent, bias), (output, cell) in zip(self._layers, state, strict=True):
             size = len(output)
-            drive = below.dot(input_weights) + bias
+            drive = _product(below, input_weights) + bias
             below = np.empty((len(tokens), size), np.float32)
             for gates, out, after in zip(drive, below, states, strict=True):
                 gates += output.dot(recurrent)
@@ -110,7 +115,7 @@ class Encoder:
                 cell = opened[size : 2 * size] * cell + opened[:size] * gates[3 * size :]
                 output = np.multiply(np.tanh(cell), opened[2 * size :], out=out)
                 after.append((output, cell))
-        vectors = np.concatenate((below, inputs), axis=1).dot(self._head) + self._head_bias
+        vectors = _product(np.concatenate((below, inputs), axis=1), self._head) + self._head_bias
         return states, vectors.reshape(len(tokens), REACH + 1, self.width)
 
     @staticmethod

@@ -14,7 +14,10 @@ END = "</s>"
 
 
 class Token(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """All that a model may know of one word. It holds nothing later than the word's end."""
+    """All that a model may know of one word. It holds nothing later than the word's end.
+
+    Profiles store tokens, so a change here needs a new profile format.
+    """
 
     word: str
     timing: tuple[float, ...] = ()
