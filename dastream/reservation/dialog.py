@@ -20,7 +20,7 @@ STALE = 10.0
 """Seconds after which an act is too old to act on."""
 OFFER_LIFETIME = 60.0
 """Seconds for which "Shall I book?" can be answered."""
-SURE = 0.6
+SURE = 0.8
 """The confidence that a `yes` needs to book."""
 MAX_ACTS = 50
 """Held at once, and explained on the page."""
@@ -31,6 +31,7 @@ _NO_REPLY = {
     "floor": "Keeps the floor, so the kiosk waits.",
     "backchannel": "Only listening: this confirms nothing.",
 }
+_ASK_FOR_YES = "To be sure, I need a plain yes."
 _COURTESIES = {"greeting": "Hello!", "thanks": "You're welcome.", "goodbye": "Goodbye!"}
 
 
@@ -170,9 +171,11 @@ class Dialog:
             self._note(act, f"Fills the slot{'s' * (len(changed) > 1)}: {', '.join(changed)}.")
         elif act.label == "yes":
             self._note(act, doubt)
-            return "Just to be sure." if self.booking.stage == "confirm" else None
+            return _ASK_FOR_YES if self.booking.stage == "confirm" else None
         elif act.label in ("statement", "order") and self.booking.stage == "destination":
             return self.booking.answer("")
+        elif act.label == "order" and self.booking.stage == "confirm":
+            return _ASK_FOR_YES
         return _COURTESIES.get(act.label)
 
     def _say(self, text: str, now: float, offers: bool = False) -> PromptStarted:

@@ -142,6 +142,7 @@ def test_a_whole_booking(page, demo):
     expect(page.locator("#holding")).to_be_visible()
     say(page, "I want to go tomorrow at nine")
     expect(saying).to_have_text("One ticket from Prague to Brno tomorrow at 09:12, 14 euros. Shall I book?")
+    expect(say(page, "I see")).to_contain_text("confirms nothing")
     say(page, "yes but on Friday")
     expect(saying).to_contain_text("on Friday at 09:12")
     expect(stamp).to_have_text("Waiting for a yes")

@@ -12,7 +12,7 @@ const SUGGESTIONS = {
   destination: ["I'd like a ticket to Brno", "Is there a train to Berlin", "Um, so"],
   day: ["Tomorrow please", "How much is it", "Sorry, what"],
   time: ["In the morning", "The last train", "Is it direct"],
-  confirm: ["Yes please", "Mm-hmm", "Yes, but on Friday", "No"],
+  confirm: ["Yes please", "I see", "Yes, but on Friday", "No"],
   booked: ["Thank you", "Goodbye"],
 };
 
