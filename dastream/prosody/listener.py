@@ -10,8 +10,12 @@ from dastream.prosody.features import Baseline, describe
 from dastream.prosody.fusion import Fusion, Verdict, combiner_inputs, softmax
 from dastream.words import Word
 
-GREATEST_GAIN = 100.0
-"""The factor by which a rise can at most favour a question over a label that the speech data lacked."""
+LEAST_GAIN, GREATEST_GAIN = 0.25, 20.0
+"""Bounds on the factor by which audio changes the odds of a yes/no question against the plainest class.
+
+Actors are more clear-cut than people in a real talk. In MRDA's training meetings, 4% of longer statements
+rise, and a quarter of the questions that are worded as statements do not.
+"""
 
 
 class Listener:
@@ -22,7 +26,7 @@ class Listener:
         self._classes, questions = fusion.meta["classes"], fusion.meta["questions"]
         self._heard = np.array([labels.index(label) for label in self._classes])
         self._asks = np.array([label in questions[:1] for label in self._classes])
-        self._protection = np.array([1 if label in questions else 1 / GREATEST_GAIN for label in labels])
+        self._questions = np.array([label in questions for label in labels])
         self._baselines: dict[str, Baseline] = {}
 
     def judge(
@@ -45,10 +49,11 @@ class Listener:
         """The verdict on an act with these features, whose words have these scores."""
         prosody = softmax(self._fusion.classifier(features))
         gains = softmax(self._fusion.combiner(combiner_inputs(scores, self._heard, prosody, features)))
+        gains[self._asks] = gains[self._asks].clip(LEAST_GAIN * gains[0], GREATEST_GAIN * gains[0])
         heard = scores[self._heard] * gains
-        # Nothing is known of how the other labels sound. They keep their odds against the best class but the
-        # yes/no question, and give way to that only so far: "okay?" may become one, and "hello!" may not.
+        # Nothing is known of how the other labels sound, so they keep their odds against the best class but
+        # the yes/no question: "okay?" may become one. Other kinds of question keep theirs against that too.
         rival = gains[np.where(self._asks, -1, heard).argmax()]
-        fused = scores * np.maximum(rival, gains @ self._asks * self._protection)
+        fused = scores * np.maximum(rival, gains @ self._asks * self._questions)
         fused[self._heard] = heard
         return Verdict(fused / fused.sum(), dict(zip(self._classes, prosody.tolist(), strict=True)))

@@ -130,11 +130,11 @@ def _combiner(inputs: np.ndarray, targets: np.ndarray, deaf: bool, rng: np.rando
     used = (np.arange(size) < (classes if deaf else size))[:, None]
     product = np.eye(size, classes, -classes) * used
     weights = np.full(len(targets), 1 / len(CONDITIONS))
-    # How common each class is in this speech says nothing of a kiosk's visitors. It is fitted first and then
-    # left out, so that the words' own priors stand.
+    # How common each class is in this speech, and how the words' model errs on its sentences, says nothing of
+    # other speech. So that is fitted first and then left out: audio that says nothing changes nothing.
     of_words = inputs[:, :classes]
-    mix = fit_mlp(inputs[:, :0], of_words, targets, weights, 0, 1.0, rng).output_bias
-    offsets = of_words + mix + inputs @ product
+    habits = fit_mlp(of_words, of_words, targets, weights, 0, 1.0, rng)
+    offsets = of_words + habits(of_words) + inputs @ product
     net = average(
         [fit_mlp(inputs * used.T, offsets, targets, weights, HIDDEN, DECAY, rng) for _ in range(MEMBERS)]
     )
