@@ -181,26 +181,18 @@ class Engine:
                     f"{item.label!r} is not a label of {self.model.name}: use {labels}", item.site
                 )
             self.corrections.append(Correction(profile, item.site, item.act, item.label, example))
-        elif site is None:
-            full = len(self._sites) >= settings.max_sites
-            if full and now - self._last_input[next(iter(self._sites))] < settings.dialog_idle:
-                raise BadMessage(
-                    f"no room for the site {item.site!r}: {settings.max_sites} are active (max_sites)"
-                )
-        elif isinstance(item, Transcript | Audio | ChooseProfile):
-            speaking = site.dialog.speakers if site.dialog else {}
-            known = (
-                site.tracks
-                if isinstance(item, Audio)
-                else speaking
-                if isinstance(item, Transcript)
-                else site.chosen
+        elif site is not None:
+            site.check_room(item)
+        elif self._full() and not self._has_quiet_site(now) and item.site not in settings.reserved_sites:
+            raise BadMessage(
+                f"no room for the site {item.site!r}: {settings.max_sites} are active (max_sites)"
             )
-            if len(known) >= settings.max_speakers and item.speaker not in known:
-                raise BadMessage(
-                    f"no room for the speaker {item.speaker!r}: {item.site} has {len(known)} (max_speakers)",
-                    item.site,
-                )
+
+    def _full(self) -> bool:
+        return len(self._sites) >= self.settings.max_sites
+
+    def _has_quiet_site(self, now: float) -> bool:
+        return now - self._last_input[next(iter(self._sites))] >= self.settings.dialog_idle
 
     def _recent(self, site: str, act: str) -> Recent:
         if site in self._sites and (recent := self._sites[site].recent.get(act)):
@@ -209,7 +201,7 @@ class Engine:
 
     def _site(self, name: str, now: float, events: list[Event]) -> Site:
         if name not in self._sites:
-            if len(self._sites) >= self.settings.max_sites:
+            if self._full() and self._has_quiet_site(now):
                 _, quiet = self._sites.popitem(last=False)
                 quiet.end_dialog("idle")
                 self._collect(quiet, events)

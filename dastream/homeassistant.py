@@ -36,7 +36,7 @@ def discovery(
         "availability_topic": status_topic,
         "availability_template": "{{ 'online' if value_json.online else 'offline' }}",
     }
-    entities = {
+    entities: dict[tuple[str, str], dict[str, object]] = {
         ("event", "act"): {
             "name": "Dialog act",
             "state_topic": f"{prefix}/{site}/act/+",

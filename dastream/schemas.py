@@ -22,7 +22,7 @@ _PARTS = (TranscriptMessage, *get_args(Control), Health, MicrophoneHealth, Count
 
 def schemas() -> dict[str, dict[str, Any]]:
     """The schema of each published message by its `type`, and of `transcript` and `control` messages."""
-    types = {kind.__struct_config__.tag: kind for kind in PUBLISHED}
+    types = {str(kind.__struct_config__.tag): kind for kind in PUBLISHED}
     return {
         name: _schema(kind)
         for name, kind in (types | {"transcript": TranscriptMessage, "control": Control}).items()

@@ -23,6 +23,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     contours: bool = False
     """Whether to give out pitch and energy for displays."""
     max_sites: _Count = 1000
+    reserved_sites: tuple[str, ...] = ()
+    """Sites that always have room, however many others there are."""
     max_speakers: _Count = 16
     """Speakers in one dialog, and microphones at one site."""
     max_words: _Count = 1000

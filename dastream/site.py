@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ from dastream.alignment.track import STALLED, Track
 from dastream.audio.channel import SpeechMark
 from dastream.audio.pitch import STEP
 from dastream.dialog import Dialog
+from dastream.errors import BadMessage
 from dastream.events import Act, Contour, DialogEnded, DialogStarted, Event, SpeechStarted, SpeechStopped
 from dastream.health import Counts, Health
-from dastream.inputs import Audio, PromptStarted, Transcript
+from dastream.inputs import Audio, ChooseProfile, Control, PromptStarted, Transcript
 from dastream.settings import Settings
 from dastream.speaker import Speaker
 from dastream.tagging.model import Model
@@ -72,6 +73,22 @@ class Site:
         self._active = -math.inf
         self._last_transcript: float | None = None
         self._counts = Counts()
+
+    def check_room(self, item: Transcript | Audio | Control) -> None:
+        """Raise `BadMessage` if the input would bring one speaker too many."""
+        known: Collection[str]
+        match item:
+            case Audio():
+                known = self.tracks
+            case Transcript():
+                known = self.dialog.speakers if self.dialog else ()
+            case ChooseProfile():
+                known = self.chosen
+            case _:
+                return
+        if len(known) >= self._settings.max_speakers and item.speaker not in known:
+            problem = f"no room for the speaker {item.speaker!r}: {self.name} has {len(known)} (max_speakers)"
+            raise BadMessage(problem, self.name)
 
     def listen(self, audio: Audio, now: float) -> None:
         """Take a block of one microphone's audio."""

@@ -273,8 +273,8 @@ def test_a_correction_needs_one_of_the_models_labels():
     assert not kiosk.engine.corrections
 
 
-def test_new_sites_displace_only_long_quiet_ones():
-    kiosk = Kiosk(max_sites=2)
+def test_new_sites_displace_only_long_quiet_ones_and_a_reserved_one_always_has_room():
+    kiosk = Kiosk(max_sites=2, reserved_sites=("own",))
     kiosk.say("hello", site="a")
     kiosk.wait(20)
     kiosk.say("hello", site="b")
@@ -282,7 +282,8 @@ def test_new_sites_displace_only_long_quiet_ones():
         kiosk.say("hello", site="c")
     kiosk.wait(15)
     assert kiosk.say("hello", site="c")
-    assert list(kiosk.engine.sites) == ["b", "c"]
+    assert kiosk.say("hello", site="own")
+    assert list(kiosk.engine.sites) == ["b", "c", "own"]
 
 
 def test_speakers_are_limited_within_a_dialog_and_not_beyond_it():

@@ -13,7 +13,7 @@ DOUBTFUL = "the words do not clearly match the audio"
 NO_AUDIO = "no audio"
 
 _ENDPOINT = 1.5  # seconds that a recogniser may wait for silence, on top of its delay
-_EARLY = 0.2  # seconds by which words may overtake their audio
+_EARLY = 0.4  # seconds by which words may overtake their audio
 _SAME = 0.15  # offsets this close are one clock
 _AGREEMENT = 0.15  # what each transcript that had the same offset is worth
 _MARGIN = 0.08  # by which the best match must beat any that is elsewhere

@@ -1,5 +1,6 @@
 """Tells the kiosk's own voice from a visitor's, by when the words were spoken and what they are."""
 
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
@@ -8,6 +9,7 @@ from dastream.inputs import PromptStarted
 from dastream.words import Word, normalise, split
 
 _MOST_WORDS = 200  # compared at once, as the work grows faster than their number
+_MOST_PAIRS = 1500  # of equal words; more are no real speech, and slow to compare
 _SPEECH_STARTS = 1.0  # seconds that a synthesiser may take before it speaks
 
 
@@ -29,7 +31,8 @@ class Prompt:
     ) -> set[int]:
         """Which words are this prompt's. They began at `start` if the audio `heard` them, or else by then."""
         said, left = [normalise(word.text) for word in words[:_MOST_WORDS]], self._left[:_MOST_WORDS]
-        if start > self.end + guard or set(left).isdisjoint(said):
+        counts = Counter(left)
+        if start > self.end + guard or not 0 < sum([counts[word] for word in said]) <= _MOST_PAIRS:
             return set()
         own, matched, skipped, reached = _align(said, left)
         whole, opens, closes = len(own) == len(said), skipped == 0, reached == len(left)

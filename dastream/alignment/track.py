@@ -14,6 +14,7 @@ _MUTED = 3.0  # seconds of zeros
 _ZEROS_DB = SILENCE_DB + 1
 _DEAF_AFTER = 2  # different sentences in a row that it heard nothing of
 _UNANSWERED = 5.0  # seconds of speech
+_UNRELATED = 30.0  # seconds of silence
 
 
 class Track:
@@ -97,6 +98,10 @@ class Track:
         """Whether the mark is news."""
         if mark.started:
             self.speaking_since = mark.at
+            if not self.channel.speech(
+                mark.at - _UNRELATED, mark.at - STEP
+            ):  # a day's coughs must not add up
+                self._unanswered = 0.0
         elif self.speaking_since is None:
             return False
         else:

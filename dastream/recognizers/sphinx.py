@@ -1,10 +1,13 @@
 """pocketsphinx, with the English model that its package holds: small and quick, and often wrong."""
 
+import math
+
 from dastream.errors import DastreamError
 from dastream.inputs import SAMPLE_RATE
 from dastream.words import Word
 
 _FRAMES_A_SECOND = 100
+_NEW_VOICE = 10.0  # distance by which one utterance moves the running mean of the cepstra
 
 
 class Sphinx:
@@ -19,13 +22,15 @@ class Sphinx:
         self._decoder = pocketsphinx.Decoder(
             samprate=SAMPLE_RATE, fwdflat=False, bestpath=False, loglevel="FATAL"
         )
-        self._running = False
+        self._audio = bytearray()
+        self._assumed: list[float] = []
 
     def push(self, samples: bytes) -> None:
         """Take more of the utterance."""
-        if not self._running:
+        if not self._audio:
+            self._assumed = self._mean()
             self._decoder.start_utt()
-            self._running = True
+        self._audio += samples
         self._decoder.process_raw(samples)
 
     def partial(self) -> list[Word]:
@@ -43,5 +48,16 @@ class Sphinx:
     def finish(self) -> list[Word]:
         """End the utterance, and return its words."""
         self._decoder.end_utt()
-        self._running = False
+        audio, self._audio = bytes(self._audio), bytearray()
+        # It heard the utterance through the mean spectrum of earlier ones. After a change of voice or
+        # microphone that garbles the words, so it hears them again through the utterance's own.
+        if math.dist(self._assumed, self._mean()) > _NEW_VOICE:
+            self._decoder.reinit_feat()
+            self._decoder.start_utt()
+            self._decoder.process_raw(audio, full_utt=True)
+            self._decoder.end_utt()
+            self._decoder.set_cmn(self._decoder.get_cmn())
         return self.partial()
+
+    def _mean(self) -> list[float]:
+        return [float(value) for value in self._decoder.get_cmn().split(",")]

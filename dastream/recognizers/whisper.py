@@ -38,7 +38,7 @@ class Whisper:
         audio, self._audio = np.frombuffer(self._audio, "<i2").astype(np.float32) / FULL_SCALE, bytearray()
         # One greedy pass: sampling again after a poor one takes seconds, and mostly invents words.
         segments, _ = self._model.transcribe(
-            audio, self._language, beam_size=1, temperature=0, word_timestamps=True, without_timestamps=True
+            audio, self._language, beam_size=1, temperature=0, word_timestamps=True
         )
         return [
             Word(word.word.strip(), float(word.start), float(word.end))

@@ -1,7 +1,7 @@
 """The words of a transcript, with times that can be relied on or none."""
 
 from dastream.inputs import Transcript
-from dastream.words import Word, normalise, split, spoken
+from dastream.words import Word, normalise, split, spoken, spread
 
 _LATEST = 1e10  # seconds: Unix time is welcome
 _SLOWEST = 30.0  # seconds a word, on average; slower times are in another unit
@@ -13,7 +13,8 @@ def words_of(transcript: Transcript) -> list[Word]:
         return split(transcript.text)
     given, pieces = transcript.words, transcript.text.split()
     if len(pieces) != len(given):
-        given, pieces = spoken(given), [word.text for word in split(transcript.text)]
+        given = spoken([part for word in given for part in _parts(word)])
+        pieces = [word.text for word in split(transcript.text)]
     if len(pieces) != len(given):  # such as "14" for "one four"
         pieces = [word.text for word in given]
     words, reached = [], -_LATEST
@@ -33,3 +34,10 @@ def words_of(transcript: Transcript) -> list[Word]:
     if not 0 < words[-1].end - words[0].start < _SLOWEST * len(words):
         return split(transcript.text or " ".join(pieces))
     return spoken(words)
+
+
+def _parts(word: Word) -> list[Word]:
+    """A phrase that a recogniser times as one, such as "thank you", as words."""
+    if " " not in word.text or word.start is None or word.end is None:
+        return [word]
+    return spread(split(word.text), word.start, word.end)

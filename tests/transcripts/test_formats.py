@@ -123,6 +123,11 @@ def test_unusable_times_cost_no_words(words):
     assert words_of(Transcript("To Brno?", words=words)) == [Word("To"), Word("Brno?")]
 
 
+def test_a_phrase_that_is_timed_as_one_is_several_words():
+    words = words_of(Transcript("Thank you!", words=[Word("thank you", 1, 2)]))
+    assert ([word.text for word in words], words[0].start, words[-1].end) == (["Thank", "you!"], 1, 2)
+
+
 values = st.recursive(
     st.none()
     | st.booleans()
