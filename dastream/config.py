@@ -18,7 +18,7 @@ from dastream.settings import Settings
 from dastream.topics import PREFIX, check_name
 from dastream.transcripts.router import Hermes, Router, Subscription
 
-MAX_FILE_BYTES = 2**20
+MAX_CHARACTERS = 10**6
 
 
 class Address(NamedTuple):
@@ -234,21 +234,22 @@ def load_config(path: Path | None) -> Config:
         return path.absolute().parent / os.path.expanduser(expanded)  # noqa: PTH111 (it never raises)
 
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise DastreamError("a config may hold at most 1 MiB")
-        document = tomllib.loads(content.decode("utf-8-sig"))
+        with path.open(encoding="utf-8-sig") as file:
+            content = file.read(MAX_CHARACTERS + 1)
+        if len(content) > MAX_CHARACTERS:
+            raise DastreamError("a config may hold at most a million characters")
+        document = tomllib.loads(content)
         _check_keys(document, inspect.type_info(Config), "")
         if isinstance(model := document.get("model"), str) and re.search(r"[./\\]", model):
             document["model"] = str(to_path(Path, model))
-        return msgspec.convert(document, Config, dec_hook=to_path)
+        return msgspec.convert(document, Config, strict=False, dec_hook=to_path)
     except OSError as error:
         raise DastreamError(f"cannot read the config {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise DastreamError(f"{path} is not UTF-8 text: save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise DastreamError(f"{path} is not valid TOML: {error}") from error
+        hint = "; retype its no-break spaces and curly quotes" if re.search("[\xa0“”„‘’]", content) else ""
+        raise DastreamError(f"{path} is not valid TOML: {error}{hint}") from error
     except (DastreamError, ValueError) as error:
         raise DastreamError(f"{path}: {_in_toml_terms(str(error))}") from error
 

@@ -29,7 +29,6 @@ def test_the_defaults_listen_only_on_loopback_and_store_nothing():
 
 @pytest.mark.parametrize("name", ["kiosk", "two-microphones", "fleet"])
 def test_a_sample_loads_with_and_without_its_commented_keys(name, load, monkeypatch):
-    monkeypatch.setenv("STATE_DIRECTORY", "/state")
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", "/credentials")
     text = (ROOT / "configs" / f"{name}.toml").read_text()
     text = re.sub(r"# With two separate devices.*?\n\n", "", text, flags=re.S)
@@ -50,7 +49,7 @@ def test_a_sample_loads_with_and_without_its_commented_keys(name, load, monkeypa
         ("[mqtt]\nmodel = 'x'", "it belongs above the first table"),
         ("[record]\nzzz = 1", "the keys here are folder, max_mb"),
         ("[microphones]\ndevice = 'x'", "write [[microphones]], with double brackets"),
-        ("[engine]\nwait = '0.5'", "engine.wait: expected `float`, got `str`"),
+        ("[engine]\nwait = '0,5'", "engine.wait: expected `float`, got `str`"),
         ("[engine]\nwait = -1", "engine.wait: expected `float` > 0"),
         ("[engine]\nwait = nan", "engine.wait: expected `float`"),
         ("site = 'a/b'", "'a/b' cannot name a site"),
@@ -61,8 +60,9 @@ def test_a_sample_loads_with_and_without_its_commented_keys(name, load, monkeypa
         ("[fleet]\nworker = 'c'\nworkers = ['a', 'b']", "'c', is not in fleet.workers"),
         ("profiles = '$NO_SUCH_NAME/x'", "profiles: the environment has no NO_SUCH_NAME"),
         ("site = kiosk", "is not valid TOML: Invalid value (at line 1"),
+        ("site = “hall”", "retype its no-break spaces and curly quotes"),
         ("a = " + "[" * 5000, "is not valid TOML"),
-        ("#" * 2_000_000, "at most 1 MiB"),
+        ("#" * 2_000_000, "at most a million characters"),
         ("site = 'hall'".encode("utf-16"), "save it as UTF-8"),
     ],
     ids=lambda value: repr(value[:30]),
@@ -74,7 +74,7 @@ def test_a_mistake_is_named_on_one_line_with_its_file(load, text, complaint):
 
 
 def test_a_file_saved_on_windows_reads_the_same(load):
-    assert load('\ufeffsite = "hall"\r\n[engine]\r\nwait = 1\r\n') == load('site = "hall"\nengine.wait = 1.0')
+    assert load('\ufeffsite = "hall"\r\n[engine]\r\nwait = "1"\r') == load('site = "hall"\nengine.wait = 1.0')
 
 
 def test_paths_count_from_the_file_and_a_shipped_name_is_no_path(load, tmp_path, monkeypatch):

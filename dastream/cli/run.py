@@ -33,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["sphinx", "whisper"],
         help="also run the bundled recogniser on the same microphone (default: sphinx)",
     )
-    add("--recognizer-model", metavar="M", help="that recogniser's model")
+    add("--recognizer-model", metavar="M", help="Whisper's size, hub name or folder")
+    add("--language", help="Whisper's language code (default: en)")
     add("--print", action="store_true", help="show the acts here, as `watch` does")
 
 
@@ -47,6 +48,8 @@ def run(args: argparse.Namespace) -> None:
     )
     if args.recognize and not config.microphones:
         raise DastreamError("--recognize needs a microphone")
+    if (args.recognizer_model or args.language) and args.recognize != "whisper":
+        raise DastreamError("--recognizer-model and --language go with --recognize whisper")
     start_logging()
     asyncio.run(_serve(config, args))
 
@@ -78,6 +81,7 @@ def _start_recognizers(service: "Service", args: argparse.Namespace) -> None:
     options = {
         "engine": args.recognize,
         "model": args.recognizer_model,
+        "language": args.language,
         "config": args.config,
         "prefix": args.prefix,
         # A broker that the config names may have a password in its URL, which must not show in `ps`.

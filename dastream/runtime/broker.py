@@ -15,7 +15,7 @@ from dastream.errors import DastreamError
 from dastream.runtime.connection import MAX_MESSAGE_BYTES, acknowledge_at_once
 
 MAX_PACKET_BYTES = 8 * MAX_MESSAGE_BYTES
-"""A client that sends more in one packet is disconnected."""
+"""A client that sends more in one packet, or falls further behind in reading, is disconnected."""
 
 
 class _Reader(StreamReaderAdapter):
@@ -33,6 +33,15 @@ class _Reader(StreamReaderAdapter):
         return data
 
 
+class _Writer(StreamWriterAdapter):
+    async def drain(self) -> None:
+        # amqtt would keep a waiting task for every message that a stalled subscriber has not read.
+        transport = self._writer.transport
+        if transport.get_write_buffer_size() > MAX_PACKET_BYTES:
+            transport.abort()
+        self.is_closed |= transport.is_closing()
+
+
 class _Broker(Broker):
     @property
     def port(self) -> int:
@@ -43,7 +52,7 @@ class _Broker(Broker):
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener_name: str
     ) -> None:
         try:
-            await self._client_connected(listener_name, _Reader(reader, writer), StreamWriterAdapter(writer))
+            await self._client_connected(listener_name, _Reader(reader, writer), _Writer(writer))
         except (asyncio.CancelledError, Exception):
             pass  # whatever a client sent or however it left, asyncio would log it as our failure
         finally:

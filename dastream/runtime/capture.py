@@ -9,12 +9,12 @@ frames, each a byte that is 1 after an overflow followed by interleaved 16-bit s
 
 import json
 import os
-import signal
 import sys
 import threading
 from typing import Any
 
-BLOCK_SECONDS = 0.02
+BLOCK_SECONDS = 0.04
+"""Waking up costs more than the audio does, so shorter blocks cost more CPU in proportion."""
 
 
 def _say(**fields: object) -> None:
@@ -77,7 +77,6 @@ def _leave_with_parent() -> None:
 
 def main(name: str, channels: str) -> None:
     """Stream until the device ends or standard input closes."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us
     parent = threading.Thread(target=_leave_with_parent)
     parent.start()
     try:

@@ -9,10 +9,9 @@ import socket
 import ssl
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 import aiomqtt
-from paho.mqtt.client import MQTTMessage
 
 from dastream.config import Address, MqttConfig
 
@@ -20,8 +19,8 @@ MAX_MESSAGE_BYTES = 2**20
 _READ_BYTES = 2**16
 _KEPT_BYTES = MAX_MESSAGE_BYTES + 2 * _READ_BYTES  # with any topic, enough to show that it is too long
 
-Receiver = Callable[[str, bytes, bool], bool]
-"""Gets a topic, a payload and whether it was retained, and says whether to acknowledge it."""
+Receiver = Callable[[str, bytes, bool, bool], bool]
+"""Gets a topic, a payload, its retain flag and `resumed`, and says whether to acknowledge it."""
 
 
 def acknowledge_at_once(sock: Any) -> None:
@@ -63,12 +62,14 @@ class Connection(aiomqtt.Client):
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
         )
         self._receive, self._after_read = receive, after_read
-        self._arrived: list[MQTTMessage] = []
+        self._arrived: list[Any] = []
         self._unread = bytearray()
-        self._paho: Any = self._client
+        self._paho = cast("Any", self._client)
         self._paho.disable_logger()
         self._paho.manual_ack_set(True)
         self._paho.on_publish = None
+        self._paho.on_socket_register_write = None  # without it, paho writes at once
+        self._over = False
         self._recv, self._paho._sock_recv = self._paho._sock_recv, self._buffered_recv
 
     @asynccontextmanager
@@ -76,7 +77,6 @@ class Connection(aiomqtt.Client):
         """Connect and subscribe, giving the filters that were refused. Failure is a `ConnectionError`."""
         try:
             await self.__aenter__()
-            self._paho.on_socket_register_write = None  # from now on paho writes at once
             granted: Sequence[Any] = await self.subscribe(filters) if filters else []
             yield [name for (name, _), code in zip(filters, granted, strict=True) if code.is_failure]
         except aiomqtt.MqttError as error:
@@ -85,8 +85,10 @@ class Connection(aiomqtt.Client):
             if self._paho.is_connected():
                 self._paho.disconnect()
             self._paho._sock_close()
-            if self._disconnected.done():
-                self._disconnected.exception()  # or asyncio would log it
+            self._over, self._paho.on_socket_close = True, None
+            for outcome in (self._connected, self._disconnected):
+                if outcome.done() and not outcome.cancelled():
+                    outcome.exception()  # or asyncio would log it
 
     async def lost(self) -> None:
         """Wait until the connection breaks, which raises."""
@@ -125,7 +127,11 @@ class Connection(aiomqtt.Client):
             paho.loop_read()
         arrived, self._arrived = self._arrived, []
         # Acknowledgements wait until the answers have left.
-        taken = [m for m in arrived if self._receive(m._topic.decode(errors="replace"), m.payload, m.retain)]
+        taken = [
+            m
+            for m in arrived
+            if self._receive(m._topic.decode(errors="replace"), m.payload, m.retain, self.resumed)
+        ]
         for message in taken:
             paho.ack(message.mid, message.qos)
         self._finish_writing()
@@ -134,8 +140,14 @@ class Connection(aiomqtt.Client):
             acknowledge_at_once(paho.socket())
 
     def _on_socket_open(self, client: Any, userdata: Any, sock: Any) -> None:
-        super()._on_socket_open(client, userdata, sock)
-        self._loop.call_soon_threadsafe(self._loop.add_reader, sock.fileno(), self._read)
+        self._loop.call_soon_threadsafe(self._watch, sock)  # from the thread that connects
+
+    def _watch(self, sock: Any) -> None:
+        if self._over:  # we left while that thread was still at it
+            self._paho._sock_close()
+        elif self._paho.socket() is sock:
+            self._loop.add_reader(sock.fileno(), self._read)
+            self._misc_task = self._loop.create_task(self._misc_loop())
 
     def _on_connect(
         self, client: Any, userdata: Any, flags: Any, reason: Any, properties: Any = None
@@ -148,10 +160,11 @@ class Connection(aiomqtt.Client):
     ) -> None:
         failure = aiomqtt.MqttError("it closed the connection")
         # aiomqtt would sit out its timeout for an answer that cannot come.
-        for answer in (self._connected, *self._pending_subscribes.values()):
+        awaited: list[asyncio.Future[Any]] = [self._connected, *self._pending_subscribes.values()]
+        for answer in awaited:
             if not answer.done():
                 answer.set_exception(failure)
         super()._on_disconnect(client, userdata, flags, reason, properties)
 
-    def _on_message(self, client: Any, userdata: Any, message: MQTTMessage) -> None:
+    def _on_message(self, client: Any, userdata: Any, message: Any) -> None:
         self._arrived.append(message)

@@ -140,13 +140,14 @@ class Link:
             self._barred = {topic: until for topic, until in self._barred.items() if until > now}
             self._barred[message.topic] = now + BARRED_SECONDS
 
-    def _receive(self, topic: str, payload: bytes, retained: bool) -> bool:
+    def _receive(self, topic: str, payload: bytes, retained: bool, resumed: bool) -> bool:
         if topic == self._marker_topic:
             if payload == self._marker:
                 self._late_until = 0.0
         elif self.receiving and self._on_message:
+            late = resumed and time.monotonic() < self._late_until
             try:
-                self._on_message(Message(topic, payload, retained, time.monotonic() < self._late_until))
+                self._on_message(Message(topic, payload, retained, late))
             except Exception as error:  # the messages behind it must still be served
                 self._complaints.bug(error)
         return self.receiving
@@ -177,8 +178,7 @@ class Link:
             self._receive,
             self._flow,
         )
-        self._marker = secrets.token_hex(8).encode()
-        self._late_until = float("inf") if self._session and self._config.persistent else 0.0
+        self._marker, self._late_until = secrets.token_hex(8).encode(), float("inf")
         async with connection.opened(self._filters) as self.refused:
             for name in self.refused:
                 self._complaints.add(
@@ -188,10 +188,9 @@ class Link:
                 # The broker delivers in order, so whatever precedes this marker had been waiting.
                 self._late_until = time.monotonic() + CATCH_UP_SECONDS
                 connection.send(self._marker_topic, self._marker)
-            else:
-                self._late_until = 0.0
             if self.problem:
-                log.info("connected to the broker at %s", self._address)
+                line = f"connected to the broker at {self._address}"
+                self._complaints.add(f"after {self.problem}", line, logging.INFO)
             self._connection, self.problem = connection, None
             self.connections += 1
             backoff.reset()

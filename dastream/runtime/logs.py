@@ -35,6 +35,9 @@ def start_logging() -> None:
     handler.setFormatter(_Formatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("dastream").setLevel(logging.INFO)
+    engine_log = logging.getLogger("dastream.site")  # the engine has no clock to pace its own lines by
+    complaints = Complaints(engine_log)
+    engine_log.filters = [lambda record: complaints.is_news(record.getMessage())]
 
 
 class Complaints:
@@ -44,19 +47,20 @@ class Complaints:
         self._log = log
         self._since = float("-inf")
         self._subjects: set[str] = set()
-        self._unlogged = 0
 
     def add(self, subject: str, line: str, level: int = logging.WARNING) -> None:
-        """Log the line, or only count it."""
-        if time.monotonic() - self._since > REPEAT_SECONDS:
-            if self._unlogged:
-                line += f" ({self._unlogged} earlier warnings were not logged)"
-            self._since, self._subjects, self._unlogged = time.monotonic(), set(), 0
-        if subject in self._subjects or len(self._subjects) >= MAX_SUBJECTS:
-            self._unlogged += 1
-        else:
-            self._subjects.add(subject)
+        """Log the line, unless its subject is stale news."""
+        if self.is_news(subject):
             self._log.log(level, "%s", line)
+
+    def is_news(self, subject: str) -> bool:
+        """Whether to log something about this subject now."""
+        if time.monotonic() - self._since > REPEAT_SECONDS:
+            self._since, self._subjects = time.monotonic(), set()
+        if subject in self._subjects or len(self._subjects) >= MAX_SUBJECTS:
+            return False
+        self._subjects.add(subject)
+        return True
 
     def bug(self, error: Exception) -> None:
         """Log a failure of our own."""

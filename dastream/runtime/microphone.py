@@ -3,9 +3,7 @@
 import asyncio
 import json
 import logging
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from subprocess import DEVNULL, PIPE
 
 import numpy as np
@@ -14,6 +12,8 @@ from dastream.audio.resample import Resampler
 from dastream.config import MicrophoneConfig
 from dastream.inputs import Audio
 from dastream.runtime import capture
+from dastream.runtime.children import python_child
+from dastream.runtime.logs import Complaints
 from dastream.runtime.retries import Backoff
 from dastream.runtime.status import MicrophoneState
 
@@ -46,30 +46,23 @@ class Microphone:
         """Leave it to the caller to report `problem`."""
         self._name, self._deliver = config.device or "", deliver
         self._backoff = Backoff()
+        self._complaints = Complaints(log)
 
     async def run(self) -> None:
         """Capture until cancelled."""
+        command = capture.__file__, self._name, str(len(self.speakers))
         while True:
-            process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", capture.__file__, self._name, str(len(self.speakers))),
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=DEVNULL,  # ALSA prints a page about every device that it lacks
-            )
-            assert process.stdout
-            try:
-                await self._listen(process.stdout)
-            except TimeoutError:
-                self._report(
-                    "frozen",
-                    f"the microphone {self.device!r} has hung: reopening it; replug it if that fails",
-                )
-            except asyncio.IncompleteReadError:
-                self._report("absent", f"the microphone {self.device!r} has gone: plug it in again")
-            finally:
-                with suppress(ProcessLookupError):
-                    process.kill()
-                await process.communicate(b"")
+            # ALSA prints a page about every device that it lacks.
+            async with python_child(*command, grace=0.5, stdout=PIPE, stderr=DEVNULL) as process:
+                assert process.stdout
+                try:
+                    await self._listen(process.stdout)
+                except TimeoutError:
+                    self._report(
+                        "frozen", f"the microphone {self.device!r} has hung: replug it if this lasts"
+                    )
+                except asyncio.IncompleteReadError:
+                    self._report("absent", f"the microphone {self.device!r} has gone: plug it in again")
             await self._backoff.wait()
 
     async def _listen(self, pipe: asyncio.StreamReader) -> None:
@@ -80,11 +73,14 @@ class Microphone:
             return
         self.device, self.devices, channels = opened["device"], opened["devices"], len(self.speakers)
         resampler = Resampler(opened["rate"], channels)
-        gap, zeros = True, 0.0
+        gap, heard, zeros = True, 0.0, 0.0
         while zeros < REOPEN_SECONDS:
             async with asyncio.timeout(FROZEN_SECONDS):
                 block = await pipe.readexactly(1 + 2 * channels * opened["block"])
             gap |= bool(block[0])
+            heard += capture.BLOCK_SECONDS
+            if heard > 1.0:  # a device that fails as soon as it opens is still backed off from
+                self._backoff.reset()
             frames = np.frombuffer(block, np.int16, offset=1).reshape(-1, channels)
             zeros = 0.0 if frames.any() else zeros + capture.BLOCK_SECONDS
             if zeros > ZEROS_SECONDS:
@@ -102,11 +98,9 @@ class Microphone:
     def _report(self, state: MicrophoneState, problem: str | None) -> None:
         if (state, problem) == (self.state, self.problem):
             return
+        change = f"{self.problem} {problem}"
         self.state, self.problem = state, problem
         self.tried.set()
-        if state == "ok":
-            self._backoff.reset()
         if not self.quiet:
-            log.log(
-                logging.WARNING if problem else logging.INFO, "%s", problem or f"listening to {self.device!r}"
-            )
+            line = problem or f"listening to {self.device!r}"
+            self._complaints.add(change, line, logging.WARNING if problem else logging.INFO)

@@ -157,8 +157,7 @@ class Pipeline:
             self._reject(error)
             return
         for item in inputs:
-            if self.share.serves(item.site):
-                self.feed(item)
+            self.feed(item)
         if self.on_served:
             self.on_served(self.now - now)
 

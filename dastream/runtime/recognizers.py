@@ -2,17 +2,16 @@
 
 import asyncio
 import logging
-import sys
 from collections.abc import Sequence
-from contextlib import suppress
-from subprocess import PIPE
 
 from dastream.errors import DastreamError
 from dastream.inputs import SAMPLE_RATE, Audio, Input
+from dastream.runtime.children import python_child
 from dastream.runtime.retries import Backoff
 
 MAX_UNREAD_BYTES = 10 * 2 * SAMPLE_RATE
 FINISH_SECONDS = 3.0
+"""For its last utterance, when the service stops."""
 
 log = logging.getLogger(__name__)
 
@@ -45,21 +44,9 @@ class Recognizer:
         """Keep it running until cancelled. If it exits by itself, it has said why, and would do so again."""
         backoff = Backoff()
         while True:
-            # In its own session, Ctrl-C does not reach it: it finishes its utterance when the pipe closes.
-            process = await asyncio.create_subprocess_exec(
-                sys.executable, *self._command, stdin=PIPE, start_new_session=True
-            )
-            assert process.stdin
-            self._pipe = process.stdin
-            try:
+            async with python_child(*self._command, grace=FINISH_SECONDS) as process:
+                self._pipe = process.stdin
                 status = await process.wait()
-            finally:
-                self._pipe.close()
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(process.wait(), FINISH_SECONDS)
-                with suppress(ProcessLookupError):
-                    process.kill()
-                await process.wait()
             if status > 0:
                 raise DastreamError(
                     "the recogniser has stopped: mend what it reports, or leave out --recognize"

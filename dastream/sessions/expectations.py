@@ -37,8 +37,12 @@ def differences(expected: Sequence[Line], found: Sequence[Line]) -> Iterator[str
             continue
         for index, got in enumerate(found[found_first:found_last], first):
             wanted = expected[index]
-            if wanted.label not in (None, got.label) or wanted.speaker not in ("", got.speaker):
+            if not (_accepts(wanted.label, got.label) and _accepts(wanted.speaker, got.speaker)):
                 yield from _place(index, [wanted], [got])
+
+
+def _accepts(wanted: str | None, got: str | None) -> bool:
+    return (wanted or "").strip().casefold() in ("", (got or "").casefold())
 
 
 def _words(line: Line) -> tuple[str, ...]:

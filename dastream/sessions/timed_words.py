@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import msgspec
 
 from dastream.audio.files import read_audio
-from dastream.corpus.reader import at_line, numbered_text, read_corpus
+from dastream.corpus.reader import numbered_text, read_corpus
 from dastream.errors import DastreamError
 from dastream.inputs import SAMPLE_RATE, Audio, Transcript
 from dastream.sessions.layout import Header
@@ -32,26 +32,34 @@ class _Row(msgspec.Struct):
     end: _Seconds
     speaker: str | int | None = None
 
+    def spoken(self) -> tuple[str, Word]:
+        if self.end < self.start:
+            raise ValueError("the word ends before it starts")
+        speaker = "" if self.speaker is None else str(self.speaker).strip()
+        return speaker or "visitor", Word(self.word.strip(), self.start, self.end)
+
 
 def read_timed_words(path: Path) -> list[tuple[str, Word]]:
-    """Speakers and words, from JSON Lines of `word`, `start`, `end` and `speaker`, or from a corpus."""
-    words = []
-    for number, text in numbered_text(path):
-        try:
+    """Speakers and words, from a corpus or from objects with `word`, `start`, `end` and `speaker`."""
+    lines = list(numbered_text(path))
+    words: list[tuple[str, Word]] = []
+    place = ""
+    try:
+        rows = [(f", line {number}", text) for number, text in lines]
+        if lines and lines[0][1].startswith("["):
+            array = msgspec.json.decode("\n".join(text for _, text in lines), type=list[msgspec.Raw])
+            rows = [(f", word {number}", bytes(raw).decode()) for number, raw in enumerate(array, 1)]
+        for row in rows:
+            place, text = row
             fields = {
                 key.lower(): value for key, value in msgspec.json.decode(text, type=dict[str, Any]).items()
             }
             if not words and "text" in fields and "word" not in fields:
                 return _corpus_words(path)
-            row = msgspec.convert(fields, _Row, strict=False)
-            if row.end < row.start:
-                raise ValueError("the word ends before it starts")
-        except (ValueError, RecursionError) as error:
-            example = '{"word": "yes", "start": 1.2, "end": 1.5}'
-            raise at_line(path, number, f"expected a line like {example} ({error})") from error
-        words.append(
-            ("visitor" if row.speaker in (None, "") else str(row.speaker), Word(row.word, row.start, row.end))
-        )
+            words.append(msgspec.convert(fields, _Row, strict=False).spoken())
+    except (ValueError, RecursionError) as error:
+        example = '{"word": "yes", "start": 1.2, "end": 1.5}'
+        raise DastreamError(f"{path}{place}: expected words like {example} ({error})") from error
     return words
 
 
@@ -73,7 +81,7 @@ def transcripts(words: list[tuple[str, Word]], site: str) -> list[tuple[float, T
         for word, following in zip(stream, [*stream[1:], None], strict=True):
             heard = [*heard, word]
             now = max(now, word.end or 0.0)
-            text = " ".join(each.text.strip() for each in heard)
+            text = " ".join(each.text for each in heard)
             timed.append((now, Transcript(text, False, heard, site=site, speaker=speaker)))
             paused = following is None or (following.start or 0.0) - now >= PAUSE_SECONDS
             if paused or len(heard) == MAX_UTTERANCE_WORDS:

@@ -79,7 +79,7 @@ class SessionWriter:
         self._profiles.pop(name, None)
         if profile:
             self._profiles[name] = profile
-        file = profile and self._store(profile)
+        file = self._store(profile) if profile else None
         self._written += (self._part / file).stat().st_size if file else 0
         self._entries.append(Entry(now, profile=ProfileFile(name, file)))
 

@@ -49,7 +49,7 @@ def test_check_passes_on_what_update_wrote_and_shows_each_edit(replay, session):
     assert replay("--check", session)[:2] == (0, f"all 3 acts match {session}/expected.jsonl\n")
     _, thanks, goodbye = objects((session / "expected.jsonl").read_text())
     edited = [
-        {"text": "HELLO"},
+        {"text": "HELLO", "speaker": " Visitor"},
         thanks | {"label": "order"},
         goodbye,
         {"text": "see you", "label": "goodbye"},
@@ -124,8 +124,10 @@ def sound(tmp_path):
         '{"word": "hello", "start": 1, "end": 1.5}',
         '{"text": "hello", "start": 1, "end": 1.5}\n'
         '{"text": "thanks", "speaker": "clerk", "words": [["thanks", 3, 3.5]]}',
+        '[\n{"word": " hello", "start": 1, "end": 1.5},\n'
+        '{"word": " thanks", "start": 3, "end": 3.5, "speaker": "clerk "}]',
     ],
-    ids=["words", "untidy", "corpus"],
+    ids=["words", "untidy", "corpus", "array"],
 )
 def test_a_sound_file_with_timed_words_replays_like_a_session(replay, sound, words):
     sound.with_suffix(".jsonl").write_text(words)
@@ -142,7 +144,7 @@ def test_a_sound_file_with_timed_words_replays_like_a_session(replay, sound, wor
     ("words", "complaint"),
     [
         ('{"word": "hello", "start": 1000, "end": 1500}', "give times in seconds"),
-        ('\n{"word": "hello", "start": 1}', "line 2: expected a line like"),
+        ('\n{"word": "hello", "start": 1}', "line 2: expected words like"),
         ('{"text": "hello"}', "with times on every line"),
         ('{"word": "hello", "start": 1, "end": 2, "speaker": "a/b"}', "cannot name a speaker"),
         ("", "holds no words"),

@@ -1,11 +1,19 @@
 import asyncio
+import gc
 import signal
 import tracemalloc
+from pathlib import Path
+
+import pytest
 
 from dastream.config import MqttConfig
 from dastream.runtime.connection import MAX_MESSAGE_BYTES
 from dastream.runtime.link import Link
 from tests.support.waiting import eventually, wait_until
+
+
+def open_files():
+    return len(list(Path("/proc/self/fd").iterdir()))
 
 
 def bodies(client):
@@ -131,3 +139,19 @@ def test_a_message_that_makes_the_broker_hang_up_does_not_block_the_rest(make_mo
     wait_until(lambda: 4 in bodies(client))
     assert list(dict.fromkeys(bodies(client))) == [1, 2, 4]
     assert "hangs up on a message to 'a'" in caplog.text
+
+
+@pytest.mark.filterwarnings("error")
+def test_leaving_at_any_moment_of_connecting_is_quiet_and_leaves_no_socket_open(mosquitto, caplog):
+    async def main():
+        for turns in range(60):
+            async with Link(MqttConfig(broker=mosquitto.url), ["in"]):
+                for _ in range(turns):
+                    await asyncio.sleep(0.0001 * (turns % 2))
+        await eventually(lambda: open_files() <= before + 3)  # the loop has three
+
+    gc.collect()
+    before = open_files()
+    asyncio.run(main())
+    gc.collect()
+    assert caplog.text == ""

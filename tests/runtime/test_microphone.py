@@ -1,3 +1,4 @@
+import re
 import signal
 from pathlib import Path
 
@@ -83,7 +84,10 @@ def test_tagging_goes_on_through_every_fault_of_the_microphone_which_recovers(
     reported(client, "absent")
     microphone.start()
     hears()
-    assert "Traceback" not in running.log
+    assert running.stop() == 0
+    assert all(re.search("microphone|listening|ready", line) for line in running.log.splitlines()), (
+        running.log
+    )
 
 
 def test_each_channel_is_one_speakers_and_is_resampled(

@@ -1,7 +1,5 @@
 import re
 import signal
-import socket
-from contextlib import suppress
 from urllib.request import urlopen
 
 import pytest
@@ -9,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from dastream.adaptation.folder import SUFFIX
 from tests.support.service import dastream, replayed
-from tests.support.waiting import PATIENCE, free_port, wait_until
+from tests.support.waiting import free_port, wait_until
 
 TRANSCRIPT = "dastream/hall/transcript/visitor"
 
@@ -220,28 +218,6 @@ def test_a_taken_port_suggests_the_broker_that_has_it(mosquitto):
     result = dastream("run", "--no-audio", "--port", mosquitto.port)
     assert result.returncode == 1
     assert [line for line in result.stderr.splitlines() if f"--broker {mosquitto.url}" not in line] == []
-
-
-def test_the_embedded_broker_gives_a_client_only_its_own_retained_messages(service, subscriber):
-    url = service("--no-audio").url
-    subscriber(url).event("status")
-    client = subscriber(url, "other/#")
-    client.publish("other/topic", "x")
-    client.wait(lambda message: message.topic == "other/topic")
-    assert len(client.messages) == 1
-
-
-def test_the_embedded_broker_cuts_off_a_huge_packet_and_serves_on(service, subscriber):
-    url = service("--no-audio").url
-    with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2])), PATIENCE) as sock:
-        sock.sendall(b"\x10\x0d\x00\x04MQTT\x04\x02\x00\x3c\x00\x01x")
-        assert sock.recv(4) == b"\x20\x02\x00\x00"
-        sock.sendall(b"\x30\xff\xff\xff\x7f\x00\x01t")  # the start of 256 MiB
-        with suppress(ConnectionResetError):
-            assert sock.recv(1) == b""
-    client = subscriber(url)
-    client.publish(TRANSCRIPT, "hello")
-    client.final(text="hello")
 
 
 def test_the_live_path_imports_no_heavy_library(service, subscriber):

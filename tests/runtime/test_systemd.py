@@ -12,6 +12,8 @@ from dastream.config import Config, MqttConfig
 from dastream.inputs import Transcript
 from dastream.runtime.pipeline import MAX_FAILURES
 from dastream.runtime.service import Service
+from tests.support.processes import Process
+from tests.support.service import DASTREAM
 from tests.support.waiting import PATIENCE, eventually
 
 UNITS = Path(__file__).parents[2] / "systemd"
@@ -94,3 +96,16 @@ def test_the_watchdog_starves_while_the_engine_fails(manager, monkeypatch, caplo
     asyncio.run(main())
     assert "KeyError" in caplog.text
     assert "secret" not in caplog.text
+
+
+def test_the_recogniser_is_ready_and_alive_as_its_unit_runs_it(
+    manager, mosquitto, virtual_microphone, tmp_path
+):
+    (tmp_path / "hall.toml").write_text(f"mqtt.broker = '{mosquitto.url}'")
+    command = [*DASTREAM, "recognize", "--config", tmp_path / "hall.toml"]
+    recogniser = Process(command, tmp_path / "log", environment(manager) | virtual_microphone.env).start()
+    try:
+        hear(manager, "READY=1")
+        hear(manager, "WATCHDOG=1")
+    finally:
+        recogniser.kill()

@@ -1,3 +1,4 @@
+import resource
 import shutil
 
 import numpy as np
@@ -143,3 +144,16 @@ def test_a_disk_that_cannot_keep_up_ends_the_recording_without_a_hole(tmp_path, 
     live.close(50)
     assert "cannot keep up" in live.problem
     assert [now for now, _ in read(tmp_path)[0]] == list(range(34))
+
+
+def test_a_disk_that_is_full_at_the_start_is_a_problem_and_not_a_refusal(tmp_path):
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        live = recorder.Recorder(RecordConfig(folder=tmp_path), Header(), {})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    live.write(0, Tick())
+    live.close(1)
+    assert "recording has stopped" in live.problem
+    assert [record(tmp_path, [Tick()])] == read(tmp_path)
