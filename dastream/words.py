@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 import msgspec
 
@@ -20,9 +21,10 @@ class Word(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=
 
 
 _NOT_SPOKEN = re.compile(r"[^\w'-]|^[\W_]+|_")
+_text = attrgetter("text")
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=16_384)
 def normalise(text: str) -> str:
     """The word without case or punctuation; empty if it is nothing else.
 
@@ -39,6 +41,8 @@ def split(text: str) -> list[Word]:
 
 def spoken(words: Sequence[Word]) -> list[Word]:
     """The words, with each piece of bare punctuation joined to its neighbour."""
+    if all(map(normalise, map(_text, words))):
+        return list(words)
     kept: list[Word] = []
     opening = ""
     for word in words:

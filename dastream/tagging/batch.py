@@ -4,7 +4,7 @@ It suits a model that looks at a speaker's own words alone, since then no act wa
 """
 
 from collections.abc import Sequence
-from itertools import repeat, zip_longest
+from itertools import repeat
 
 import numpy as np
 
@@ -78,17 +78,19 @@ def act_scores(model: Model, turns: Sequence[Sequence[Sequence[Word]]]) -> np.nd
 
 def _blocks(model: Model, tokens: list[Token]) -> np.ndarray:
     """Tokens × slots × tags: the summed weights of each token's cues."""
+    from scipy.sparse import csr_array
+
     weights, groups = model.weights, frozenset(model.groups)
-    cues = map(cues_of, [START] * 2 + tokens, [START, *tokens], tokens, repeat(groups))
-    real = np.array([token is not START for token in tokens])
-    blocks = np.zeros((len(tokens), *weights.sparse.shape[1:]), np.float32)
-    for column in zip_longest(*cues):
-        rows = np.fromiter(map(weights.cues.get, column, repeat(-1)), np.intp, len(tokens))
-        known = (rows >= 0) & real
-        found = weights.sparse.take(rows * known, axis=0)
-        found[~known] = 0
-        blocks += found
-    return blocks
+    cues: list[str] = []
+    ends = [0]
+    for second_last, last, token in zip([START, START, *tokens], [START, *tokens], tokens, strict=False):
+        if token is not START:
+            cues += cues_of(second_last, last, token, groups)
+        ends.append(len(cues))
+    rows = np.fromiter(map(weights.cues.get, cues, repeat(-1)), np.int32, len(cues))
+    counts = ((rows >= 0).astype(np.float32), rows.clip(min=0), np.array(ends, np.int32))
+    table = weights.sparse.reshape(len(weights.sparse), -1)
+    return (csr_array(counts, (len(tokens), len(table))) @ table).reshape(len(tokens), SLOTS, -1)
 
 
 def _log_sum(values: np.ndarray, axis: int) -> np.ndarray:

@@ -145,4 +145,6 @@ class Scene:
 
 def silence_between(earlier: Word, later: Word) -> float:
     """Seconds between two words; minus infinity if either has no time."""
-    return -math.inf if earlier.end is None or later.start is None else round(later.start - earlier.end, 6)
+    if earlier.end is None or later.start is None:
+        return -math.inf
+    return later.start - earlier.end + 1e-6  # so that 1.4 - 0.9 is not less than 0.5

@@ -59,10 +59,10 @@ def given_turns(lines: Sequence[Line], words: Mapping[int, Sequence[Word]], wait
     found: list[list[int]] = []
     running: dict[str, list[int]] = {}
     previous = None
-    for index, (first, *_) in words.items():
+    for index, own in words.items():
         line, turn = lines[index], running.get(lines[index].speaker)
         if not turn or _ends_turn(
-            words[turn[-1]][-1], first, wait, turn[-1] != previous, line.audio != lines[turn[-1]].audio
+            words[turn[-1]][-1], own[0], wait, turn[-1] != previous, line.audio != lines[turn[-1]].audio
         ):
             running[line.speaker] = []
             found.append(running[line.speaker])
