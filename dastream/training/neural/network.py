@@ -46,11 +46,12 @@ class Network(nn.Module):
         self, words: Tensor, heard: Tensor, contexts: Tensor, signals: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The CRF's input with no, one and two tokens seen ahead, and the LSTM's output. Time comes first."""
-        rate = self._settings.dropout
-        heard = heard * (torch.rand(heard.shape[1]) > 0.15)  # a prompt may come without its text
+        rate = self._settings.dropout * self.training
+        if self.training:  # a prompt may come without its text
+            heard = heard * (torch.rand(heard.shape[1]) > 0.15)
         unique, places = torch.stack((words, heard)).unique(return_inverse=True)
         known, unknown = self._vectors(unique)
-        forgotten = torch.rand(words.shape) < self._forgetting[words]
+        forgotten = torch.rand(words.shape) < self._forgetting[words] * self.training
         own = nn.functional.embedding(places[0] + forgotten * len(unique), torch.cat((known, unknown)))
         other = (
             self.context(contexts)
