@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
 
 import aiomqtt
+from paho.mqtt.client import MQTT_ERR_PROTOCOL
 
 from dastream.config import Address, MqttConfig
 
@@ -70,6 +71,8 @@ class Connection(aiomqtt.Client):
         self._paho.on_publish = None
         self._paho.on_socket_register_write = None  # without it, paho writes at once
         self._over = False
+        for outcome in (self._connected, self._disconnected):  # asyncio logs a failure that nobody has read
+            outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
         self._recv, self._paho._sock_recv = self._paho._sock_recv, self._buffered_recv
 
     @asynccontextmanager
@@ -86,9 +89,6 @@ class Connection(aiomqtt.Client):
                 self._paho.disconnect()
             self._paho._sock_close()
             self._over, self._paho.on_socket_close = True, None
-            for outcome in (self._connected, self._disconnected):
-                if outcome.done() and not outcome.cancelled():
-                    outcome.exception()  # or asyncio would log it
 
     async def lost(self) -> None:
         """Wait until the connection breaks, which raises."""
@@ -122,9 +122,12 @@ class Connection(aiomqtt.Client):
 
     def _read(self) -> None:
         paho = self._paho
-        paho.loop_read()
-        while self._unread and paho.socket():
+        try:
             paho.loop_read()
+            while self._unread and paho.socket():
+                paho.loop_read()
+        except Exception:  # paho cannot go on after a packet that it failed to parse
+            paho._loop_rc_handle(MQTT_ERR_PROTOCOL)
         arrived, self._arrived = self._arrived, []
         # Acknowledgements wait until the answers have left.
         taken = [
@@ -164,7 +167,8 @@ class Connection(aiomqtt.Client):
         for answer in awaited:
             if not answer.done():
                 answer.set_exception(failure)
-        super()._on_disconnect(client, userdata, flags, reason, properties)
+        if not self._connected.cancelled():  # aiomqtt would raise the cancellation here
+            super()._on_disconnect(client, userdata, flags, reason, properties)
 
     def _on_message(self, client: Any, userdata: Any, message: Any) -> None:
         self._arrived.append(message)

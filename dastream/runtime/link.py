@@ -165,6 +165,8 @@ class Link:
                     self._complaints.add(self.problem, f"{self.problem}; retrying")
                 if attempt >= len(nodes):
                     self.tried.set()
+            except Exception as error:  # or we would be deaf for good, and look well
+                self._complaints.bug(error)
             await backoff.wait()
 
     async def _serve(self, backoff: Backoff) -> None:

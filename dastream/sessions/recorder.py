@@ -77,8 +77,8 @@ class Recorder:
                         step()
                         self._taken += size
                     self._writer.flush()
-            except OSError as error:
-                self._fail(error.strerror or str(error))
+            except Exception as error:
+                self._fail(getattr(error, "strerror", None) or type(error).__name__)
                 self._waiting.clear()
                 return
 

@@ -155,3 +155,25 @@ def test_leaving_at_any_moment_of_connecting_is_quiet_and_leaves_no_socket_open(
     asyncio.run(main())
     gc.collect()
     assert caplog.text == ""
+
+
+@pytest.mark.parametrize(
+    "answer", [b"HTTP/1.1 400 Bad Request\r\n\r\n", b"\x20\x02\x00\x00\x32\x01\x00", b"\x20\x02\x00\xff"]
+)
+def test_a_server_that_does_not_speak_mqtt_is_one_line_and_is_tried_again(answer, caplog):
+    visits = []
+
+    async def greet(reader, writer):
+        visits.append(await reader.read(100))
+        writer.write(answer)
+        writer.close()
+
+    async def main():
+        async with await asyncio.start_server(greet, "127.0.0.1", 0) as server:
+            url = f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            async with Link(MqttConfig(broker=url), ["in"]):
+                await eventually(lambda: len(visits) > 1)
+
+    asyncio.run(main())
+    assert caplog.messages
+    assert all(line.startswith("no connection to the broker") for line in caplog.messages)
