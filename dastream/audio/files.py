@@ -11,6 +11,8 @@ from dastream.errors import DastreamError
 from dastream.inputs import SAMPLE_RATE
 
 LOWEST_RATE = 4000
+HEARD_AFTER = 0.2
+"""Seconds of audio past a word's end that would have come, live, by the time that the word is final."""
 _BLOCK = 2**16
 
 

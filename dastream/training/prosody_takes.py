@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dastream.audio.files import Playback, read_audio
+from dastream.audio.files import HEARD_AFTER, Playback, read_audio
 from dastream.audio.pitch import Contour
 from dastream.audio.resample import FULL_SCALE, to_int16
 from dastream.corpus.lines import Line
@@ -19,7 +19,6 @@ from dastream.words import Word, spread
 CONDITIONS = ("as recorded", "telephone", "noisy room")
 OWN, RISING, LEVEL = range(3)
 _REINTONED = 0.15  # the share of takes that are also given each new ending
-_HEARD_AFTER = 0.2
 _NEW_VISITOR = 0.15  # the share of altered takes that are heard with no baseline
 _UNTIMED = 0.5  # and with estimated word times
 
@@ -61,7 +60,7 @@ def hear(lines: Sequence[Line], seed: int, progress: Progress | None = None) -> 
                     baseline = Baseline()
                 if condition and rng.random() < _UNTIMED:
                     words = spread(words, start, end)
-                contour = excerpt(playback.until(end + _HEARD_AFTER), words, final=True)
+                contour = excerpt(playback.until(end + HEARD_AFTER), words, final=True)
                 if not isinstance(contour, str):
                     for ending, found in _described(contour, words, baseline, rng):
                         rows.append((index, condition, ending))
