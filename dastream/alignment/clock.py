@@ -55,6 +55,7 @@ class Clock:
         self.lag = 0.5
         """Seconds by which final words usually follow their speech."""
         self._lag_spread = 1.0
+        self._pace = 1.0  # how long the speaker takes over words, against the usual
         self._window = max_delay + _ENDPOINT
         self._offset: float | None = None
         self._agreed = 0  # how many finals in a row the audio has put at that offset
@@ -71,7 +72,8 @@ class Clock:
         self._pending = None
 
     def forget_guess(self) -> None:
-        """Drop an offset that no audio has borne out, so that its error ends with the dialog."""
+        """Drop the visitor's pace, and an offset that no audio has borne out."""
+        self._pace = 1.0
         if not self._agreed:
             self._offset = None
 
@@ -94,7 +96,8 @@ class Clock:
             doubt = DOUBTFUL if track and track.health(now).state == "ok" else NO_AUDIO
             placed = Placement(words, self._by_arrival(words, now, floor) if timed else 0.0, doubt)
         elif final and track and placed.words and (span := placed.span()):
-            track.claim(span[1], now)
+            exact = placed.doubt is None and not placed.words[-1].estimated
+            track.claim(span[1], now + _ENDPOINT if exact else math.inf)
             self._lag_spread += 0.2 * (abs(now - span[1] - self.lag) - self._lag_spread)
             self.lag += 0.2 * (now - span[1] - self.lag)
         self._pending = None if final or not placed.words else placed
@@ -198,7 +201,7 @@ class Clock:
         return speech, sorted(options)
 
     def _by_length(self, words: Sequence[Word], now: float, track: Track, ends: bool) -> Placement | None:
-        expected = matching.duration(words)
+        expected = matching.duration(words) * self._pace
         since = max(track.claimed, now - self._window - 2.5 * expected)
         speech = [
             (start, end) for start, end in _speech(track, since) if end > since + 0.2 or start > since + 0.1
@@ -212,12 +215,13 @@ class Clock:
             return None
         cost, taken, possible = ranked[0]
         rival = any(
-            other < cost + _MARGIN and abs(rest[-1][1] - taken[-1][1]) > _ELSEWHERE
+            other < cost + 2 * _MARGIN and abs(rest[-1][1] - taken[-1][1]) > _ELSEWHERE
             for other, rest, _ in ranked
         )
-        return Placement(
-            matching.spread_over(words, taken), 0.0, None if possible and not rival else DOUBTFUL
-        )
+        sure = possible and not rival
+        if sure and ends and len(words) > 2:
+            self._pace *= (matching.overlap(taken, since, now) / expected) ** 0.2
+        return Placement(matching.spread_over(words, taken), 0.0, None if sure else DOUBTFUL)
 
     def _surprise(self, lag: float, ends: bool) -> float:
         """The cost of an unusual lag, and of an utterance that ends where speech may well go on."""
@@ -227,7 +231,7 @@ class Clock:
         """Whether no speech is left that the words could belong to, however late they are."""
         length = matching.duration(words)
         since = max(track.claimed + 0.3, now - _OVERDUE - length)
-        if now - track.claimed_at < _ENDPOINT:  # they may be the rest of the speech that was just claimed
+        if now < track.settled_at:  # the last words may have taken these ones' speech
             since = min(since, now - self._window - length)
         return track.heard_silence(since, now, min(length, 2.0))
 

@@ -137,7 +137,7 @@ def loudest(energy: np.ndarray, seconds: float) -> float:
 
 def duration(words: Sequence[Word]) -> float:
     """Seconds that it usually takes to say the words."""
-    return 0.2 + 0.058 * sum([len(word.text) + 1 for word in words])
+    return 0.18 + 0.051 * sum([len(word.text) + 1 for word in words])
 
 
 class Stretch(NamedTuple):
@@ -156,14 +156,14 @@ def stretches(expected: float, speech: Sequence[Span], ends: bool) -> Iterator[S
         taken: list[Span] = []
         length, pauses = 1e-3, 0.0
         for following, (start, end) in enumerate(speech[first:], first + 1):
-            pauses += max(start - taken[-1][1] - 0.6, 0.0) if taken else 0.0
+            pauses += max(start - taken[-1][1] - 0.45, 0.0) if taken else 0.0
             enough = not ends and length + end - start >= expected
             if enough and length + end - start > 1.5 * expected:  # the rest belongs to words yet to come
                 end = start + expected - length
             taken = [*taken, (start, end)]
             length += end - start
             misfit = abs(math.log(length / expected))
-            cost = misfit * misfit * 1.5 + pauses + min(skipped, 1.0) / 2
+            cost = misfit * misfit + pauses + min(skipped, 0.6)
             if ends and following < len(speech):  # recognisers end an utterance at a real pause
                 cost += 2 * max(_ENDPOINT - (speech[following][0] - end), 0.0)
             yield Stretch(cost, taken, misfit < 1.0)

@@ -26,8 +26,8 @@ class Track:
         self.speaking_since: float | None = None
         self.claimed = -math.inf
         """Where the last final words ended."""
-        self.claimed_at = -math.inf
-        """When they came."""
+        self.settled_at = -math.inf
+        """From then on, no other words are expected for that speech."""
         self.drawn = -math.inf
         """How far its contour has been given out."""
         self._unheard: set[int] = set()
@@ -69,9 +69,9 @@ class Track:
         """Note a whole sentence that came in silence. Recognisers invent the same few, so repeats are one."""
         self._unheard.add(hash(sentence))
 
-    def claim(self, end: float, now: float) -> None:
+    def claim(self, end: float, settled_at: float) -> None:
         """Note that final words were matched to the speech up to `end`."""
-        self.claimed, self.claimed_at = end, now
+        self.claimed, self.settled_at = end, settled_at
         self._unheard.clear()
 
     def answer(self, now: float) -> None:
