@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from dastream.audio.files import read_audio
-from dastream.audio.periodicity import RATE, autocorrelation
+from dastream.audio.periodicity import CLEAR, RATE, autocorrelation
 from dastream.audio.pitch import STEP
 from dastream.corpus.lines import Line, bare
 from dastream.corpus.reader import read_corpus, read_field
@@ -55,7 +55,6 @@ WHO_IS_RIGHT = {
     "Neither": (False, False, "5.57"),
 }
 FOLDS = 10
-VOICED = 0.3
 SEED = 0
 
 
@@ -88,7 +87,7 @@ def slices(lines: list[Line]) -> np.ndarray:
             steps = np.arange(max(len(clip) // step, SLICES))
             clip = np.resize(clip, len(steps) * step + step)
             pitch, clarity = autocorrelation(clip, np.arange(len(steps) + 2) * step)
-            voiced = clarity >= min(VOICED, clarity.max())
+            voiced = clarity >= min(CLEAR, clarity.max())
             tones = np.interp(steps, steps[voiced], 12 * np.log2(pitch[voiced]))
             energy = 10 * np.log10(clip.reshape(-1, step).var(axis=1) + 1)
             rows.append([[part.mean() for part in np.array_split(x, SLICES)] for x in (tones, energy)])

@@ -4,19 +4,25 @@
     python tools/vad_benchmark.py ../shared/data/acted-english/train.jsonl.gz
 
 Recall is the share of the time inside words that is called speech. False speech is the share of the same
-noise, heard alone, that is called speech.
+noise, heard alone, that is called speech. Pitch is kept if it stays within 10% of what DIO and
+autocorrelation agreed on before the noise was added.
 """
 
 import argparse
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pyworld
+import soxr
 import webrtcvad
 
-from dastream.audio.files import read_audio
+from dastream.audio.files import Playback, read_audio
+from dastream.audio.periodicity import CLEAR, HIGHEST_HZ, LOWEST_HZ, RATE, autocorrelation
+from dastream.audio.pitch import STEP
 from dastream.audio.resample import FULL_SCALE, to_int16
 from dastream.audio.voice import FRAME, VoiceDetector
 from dastream.corpus.reader import read_corpus
@@ -79,10 +85,31 @@ def excerpts(corpus: Path) -> list[tuple[np.ndarray, np.ndarray]]:
     return found
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path, help="clean speech with word times")
-    speech = excerpts(parser.parse_args().corpus)
+def pitches(samples: np.ndarray) -> np.ndarray:
+    """Rows of F0, 0 where unvoiced: by DIO and StoneMask, by autocorrelation, and by a channel."""
+    low, step = soxr.resample(samples / FULL_SCALE, SAMPLE_RATE, RATE), round(STEP * RATE)
+    joined = Playback(samples).until(math.inf).contour(0, math.inf).pitch
+    rough, times = pyworld.dio(low, RATE, LOWEST_HZ, HIGHEST_HZ, frame_period=1000 * STEP)
+    other, clarity = autocorrelation(low, np.arange(len(joined)) * step)
+    world = pyworld.stonemask(low, rough, times, RATE)[1 : len(joined) - 1]
+    return np.stack([world, other * (clarity > CLEAR), joined[1:-1]])
+
+
+def pitch_table(speech: list[tuple[np.ndarray, np.ndarray]]) -> None:
+    clean = np.hstack([pitches(to_int16(samples)) for samples, _ in speech])
+    voiced = np.abs(clean[0] - clean[1]) < 0.05 * clean[0]
+    print("| Pitch kept in pink noise | DIO | Autocorrelation | Both, as dastream joins them |")
+    print("|---" * 4 + "|")
+    for snr in SNRS:
+        added = noise(EXCERPT * SAMPLE_RATE, "pink", np.random.default_rng(0)) * 10 ** (
+            (SPEECH_DB - snr) / 20
+        )
+        found = np.hstack([pitches(to_int16(samples + added[: len(samples)])) for samples, _ in speech])
+        kept = (np.abs(found - clean[0]) < 0.1 * clean[0])[:, voiced].mean(axis=1)
+        print(f"| {snr} dB SNR | {' | '.join(f'{share:.0%}' for share in kept)} |")
+
+
+def voice_table(speech: list[tuple[np.ndarray, np.ndarray]]) -> None:
     detectors = {"dastream": ours, "webrtcvad": bare, "Silero": silero()}
     rng = np.random.default_rng(0)
     cost, heard = defaultdict(float), 0.0
@@ -101,6 +128,15 @@ def main() -> None:
                 cost[name] += time.process_time() - began
             print(f"| {colour} | {snr} dB | {' | '.join(cells)} |", flush=True)
     print("\nCPU ms a second of audio:", ", ".join(f"{n} {1000 * s / heard:.2f}" for n, s in cost.items()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path, help="clean speech with word times")
+    speech = excerpts(parser.parse_args().corpus)
+    voice_table(speech)
+    print()
+    pitch_table(speech)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import numpy as np
 RATE = 4000
 """Samples a second. DIO costs a quarter of what it does at 16 kHz, and finds the same pitch."""
 LOWEST_HZ, HIGHEST_HZ = 60.0, 600.0
+CLEAR = 0.3
+"""The clarity above which a sound is taken to be voiced."""
 
 _WIDTH, _FFT_SIZE = 180, 256
 _WINDOW = np.hanning(_WIDTH + 2)[1:-1].astype(np.float32)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyworld
 
-from dastream.audio.periodicity import HIGHEST_HZ, LOWEST_HZ, RATE, autocorrelation
+from dastream.audio.periodicity import CLEAR, HIGHEST_HZ, LOWEST_HZ, RATE, autocorrelation
 from dastream.audio.resample import FULL_SCALE
 from dastream.audio.voice import SILENCE_DB
 from dastream.inputs import SAMPLE_RATE
@@ -20,8 +20,8 @@ CONTEXT = 9
 
 _ROWS = 3
 _AGREEMENT = 0.08
-# Where the two trackers differ, autocorrelation wins above this clarity, and DIO above that of noise.
-_CLEAR, _NOISE = 0.3, 0.15
+# Where the two trackers differ, autocorrelation wins if it is clear, and else DIO above the clarity of noise.
+_NOISE = 0.15
 # A low-pass filter at 1.6 kHz, from one step's samples to its own and `_SPILL` of each neighbour's at `RATE`.
 _SPILL, _DECIMATION = 4, SAMPLE_RATE // RATE
 _LAGS = np.arange(STEP_SAMPLES)[:, None] - _DECIMATION * np.arange(-_SPILL, round(STEP * RATE) + _SPILL)
@@ -69,7 +69,7 @@ def _pitch(low: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     world = pyworld.stonemask(low, rough[wanted], times[wanted], RATE)
     other, clarity = autocorrelation(low, np.arange(CONTEXT - 1, CONTEXT + count + 1) * round(STEP * RATE))
     agreed = np.abs(world - other) < _AGREEMENT * other
-    pitch = np.where(agreed | (clarity < _CLEAR), world * (agreed | (clarity > _NOISE)), other)
+    pitch = np.where(agreed | (clarity < CLEAR), world * (agreed | (clarity > _NOISE)), other)
     confidence = (clarity + agreed / 2) / 1.5
     # A formant can pass for a high pitch, above all on a telephone line, so high pitch must be clearer.
     return pitch * (confidence > 0.08 + pitch / 1600), confidence

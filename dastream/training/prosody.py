@@ -86,7 +86,7 @@ def fit_fusion(
     targets[~real], weights[~real] = asking * (takes.ending[~real] == RISING), REINTONED_WEIGHT * rise
 
     rng = np.random.default_rng(seed)
-    classifier, unseen = _classifier(takes, targets, weights, _folds(takes, lines), rng)
+    classifier, unseen = _classifier(takes, targets, weights, _folds(takes, lines, targets), rng)
     inputs = combiner_inputs(scores[real], heard, unseen, takes.features[real])
     meta = {"classes": classes, "acts": [counts[label] for label in classes], "questions": list(questions)}
     return Fusion(meta, classifier, _combiner(inputs, targets[real], deaf, rng))
@@ -141,13 +141,18 @@ def _combiner(inputs: np.ndarray, targets: np.ndarray, deaf: bool, rng: np.rando
     return net._replace(hidden=net.hidden * used, direct=net.direct * used + product)
 
 
-def _folds(takes: Takes, lines: Sequence[Line]) -> np.ndarray:
-    """Each take's fold: by speaker, or with too few of those by dialog, or else by act."""
+def _folds(takes: Takes, lines: Sequence[Line], targets: np.ndarray) -> np.ndarray:
+    """Each take's fold: by speaker, or else by dialog or act, so that no fold has nearly all of a class."""
     speakers = [lines[index].speaker for index in takes.line]
     dialogs = [lines[index].dialog for index in takes.line]
-    groups = next(keys for keys in (speakers, dialogs, takes.line.tolist()) if len(set(keys)) >= 3)
-    sizes, fold_of = np.zeros(FOLDS), {}
-    for group, size in Counter(groups).most_common():
-        fold_of[group] = sizes.argmin()
-        sizes[fold_of[group]] += size
-    return np.array([fold_of[group] for group in groups])
+    real = takes.ending == OWN
+    for groups in speakers, dialogs, takes.line.tolist():
+        sizes, fold_of = np.zeros(FOLDS), {}
+        for group, size in Counter(groups).most_common():
+            fold_of[group] = sizes.argmin()
+            sizes[fold_of[group]] += size
+        folds = np.array([fold_of[group] for group in groups])
+        table = np.eye(FOLDS)[folds[real]].T @ np.eye(targets.max() + 1)[targets[real]]
+        if np.all(table < 0.85 * table.sum(axis=0)):
+            break
+    return folds

@@ -40,6 +40,13 @@ def test_one_speakers_own_labels_are_learnt_for_another_in_every_condition(lines
     assert right.mean() > 0.9
 
 
+def test_a_label_that_only_one_speaker_uses_is_still_learnt(lines, takes):
+    kept = [index for index, line in enumerate(lines) if line.label == "calm" or line.speaker == "s0"]
+    unseen = takes.where(~np.isin(takes.line, kept) & (takes.ending == OWN))
+    found = labelled(fit(takes.where(np.isin(takes.line, kept)), lines), unseen)
+    assert found.count("doubt") > 0.8 * len(found)
+
+
 def test_the_deaf_control_says_the_same_whatever_it_hears(lines, takes):
     assert len(set(labelled(fit(takes, lines, deaf=True), takes))) == 1
 
