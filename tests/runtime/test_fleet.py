@@ -79,7 +79,8 @@ def test_two_workers_on_a_cluster_tag_each_site_once_through_a_lost_node_and_a_r
             return wait_until(lambda: tagged(id), timeout=2)
 
     ids = map(str, count())
-    client = subscriber(cluster[2].url, "dastream/+/act/+", "dastream/+/status", "dastream/+/transcript/+")
+    # At QoS 0 the observer does not depend on those elections.
+    client = subscriber(cluster[2].url, "dastream/+/act/+", "dastream/+/status", qos=0)
     workers = {}
     for name, node in zip(("north", "south"), cluster, strict=False):
         others = [other.url for other in cluster if other is not node]
@@ -95,7 +96,7 @@ def test_two_workers_on_a_cluster_tag_each_site_once_through_a_lost_node_and_a_r
 
     workers["south"].stop()
     say("meanwhile")
-    wait_until(lambda: sum(m.body.get("id") == "meanwhile" for m in client.messages) >= len(SITES))
+    wait_until(lambda: client.finals(transcript="meanwhile"))
     workers["south"].start()
     wait_until(lambda: tagged("meanwhile"))
     wait_until(all_resume)

@@ -43,14 +43,14 @@ class Received(NamedTuple):
 class Subscriber:
     """Collects messages in a thread, and reconnects. A `session` name makes the broker queue for it."""
 
-    def __init__(self, url, *filters, session="", prepare=None):
+    def __init__(self, url, *filters, session="", qos=1, prepare=None):
         self.messages = []
         self.subscribed = threading.Event()
         self.client = client = paho.Client(
             paho.CallbackAPIVersion.VERSION2, session, clean_session=not session
         )
         client.on_socket_open = lambda _, __, sock: sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        client.on_connect = lambda *_: client.subscribe([(name, 1) for name in filters or ["dastream/#"]])
+        client.on_connect = lambda *_: client.subscribe([(name, qos) for name in filters or ["dastream/#"]])
         client.on_subscribe = lambda *_: self.subscribed.set()
         client.on_disconnect = lambda *_: self.subscribed.clear()
         client.on_message = self._keep
