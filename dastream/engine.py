@@ -125,7 +125,7 @@ class Engine:
             case PromptStarted():
                 site.start_prompt(item, now)
             case PromptEnded():
-                site.end_prompt(item.id, now)
+                site.prompts.end(item.id, now)
             case ChooseProfile():
                 site.choose(item.speaker, item.profile, now)
         self._settle(site, now, events)

@@ -2,22 +2,20 @@
 
 import logging
 import math
-from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
 
+from dastream import sounds
 from dastream.alignment.clock import Clock, Placement
-from dastream.alignment.echo import Prompt
-from dastream.alignment.matching import duration
+from dastream.alignment.prompts import Prompts
 from dastream.alignment.track import STALLED, Track
 from dastream.audio.channel import SpeechMark
-from dastream.audio.pitch import STEP
 from dastream.dialog import Dialog
 from dastream.errors import BadMessage
-from dastream.events import Act, Contour, DialogEnded, DialogStarted, Event, SpeechStarted, SpeechStopped
+from dastream.events import Act, DialogEnded, DialogStarted, Event
 from dastream.health import Counts, Health
 from dastream.inputs import Audio, ChooseProfile, Control, PromptStarted, Transcript
 from dastream.settings import Settings
@@ -28,7 +26,6 @@ from dastream.words import Word
 
 KEPT_ACTS = 100
 """How many of a site's final acts can still be corrected."""
-_KEPT_PROMPTS = 4
 _USUAL_GAP = 1.0  # seconds between turns
 
 log = logging.getLogger(__name__)
@@ -65,11 +62,10 @@ class Site:
         self.chosen: dict[str, str] = {}
         """The profiles that speakers have been given for this dialog."""
         self.recent: dict[str, Recent] = {}
+        self.prompts = Prompts(shared.settings)
         self._shared, self._settings = shared, shared.settings
         self._speakers: dict[str, Speaker] = {}
         self._last_clock: Clock | None = None
-        self._prompts: deque[Prompt] = deque(maxlen=_KEPT_PROMPTS)
-        self._unannounced: deque[Prompt] = deque(maxlen=_KEPT_PROMPTS)
         self._active = -math.inf
         self._last_transcript: float | None = None
         self._counts = Counts()
@@ -97,8 +93,10 @@ class Site:
         )
         for mark in track.push(audio, now):
             self._mark(track, mark)
-        if self._settings.contours:
-            self._draw(track)
+        if self._settings.contours and (
+            drawn := sounds.contour(self.name, self._shared.stamp(), self.dialog, track)
+        ):
+            self.events.append(drawn)
 
     def hear(self, transcript: Transcript, words: Sequence[Word], now: float) -> None:
         """Take a transcript and its words."""
@@ -113,7 +111,8 @@ class Site:
         if words:
             placed = self._place(speaker, words, track, final, ends, now)
             if not transcript.typed:
-                placed = self._without_echo(placed, final, now)
+                audible, placed = len(placed.words), self.prompts.without_echo(placed, final, now)
+                self._counts.echoes += final and len(placed.words) < audible
         else:
             placed = Placement(words)
             speaker.clock.forget_partial()
@@ -125,9 +124,7 @@ class Site:
 
     def start_prompt(self, message: PromptStarted, now: float) -> None:
         """The kiosk starts to speak."""
-        prompt = Prompt(message, now)
-        self._prompts.append(prompt)
-        self._unannounced.append(prompt)
+        self.prompts.start(message, now)
         self._active = now
         if self.dialog is None:
             self.start_dialog(None, "prompt", now)
@@ -135,12 +132,6 @@ class Site:
         since = now - self._settings.max_delay
         if not any(t.channel.speech(max(t.claimed + 0.3, since), now) for t in self.tracks.values()):
             self._announce(math.inf)
-
-    def end_prompt(self, id: str | None, now: float) -> None:
-        """The kiosk has finished the prompt with this id, or else its latest."""
-        named = [prompt for prompt in self._prompts if id is None or prompt.message.id == id]
-        if named and (id is not None or named[-1].end > now - self._settings.dialog_idle):
-            named[-1].end = now
 
     def choose(self, speaker: str, profile: str | None, now: float) -> None:
         """Give a speaker a profile until the dialog ends."""
@@ -183,7 +174,7 @@ class Site:
             self.events.append(DialogEnded(site=self.name, dialog=self.dialog.name, reason=reason, time=time))
         self.dialog = None
         self.chosen.clear()
-        self._unannounced.clear()
+        self.prompts.take_started(math.inf)
 
     def deadline(self, now: float) -> float:
         """When `expire` next has something to do, as far as is known at `now`."""
@@ -273,26 +264,6 @@ class Site:
             return latest + _USUAL_GAP
         return max(speaker.end, self.dialog.origin)
 
-    def _without_echo(self, placed: Placement, final: bool, now: float) -> Placement:
-        guard, before = self._settings.echo_guard, len(placed.words)
-        for prompt in self._prompts:
-            if not placed.words or now > prompt.end + guard + self._settings.dialog_idle:
-                continue
-            span, heard = placed.span(), placed.doubt is None
-            if span and heard:
-                start, late = span[0], 0.0
-            else:  # a long match is the prompt's even if the recogniser was slow
-                start = now - (span[1] - span[0] if span else duration(placed.words))
-                late = self._settings.max_delay if len(placed.words) > 4 else 0.0
-            own = prompt.echo(
-                placed.words, start=start, heard=heard, now=now, guard=guard + late, final=final
-            )
-            if own:
-                kept = [word for index, word in enumerate(placed.words) if index not in own]
-                placed = Placement(kept, placed.offset, "the kiosk was speaking")
-        self._counts.echoes += final and len(placed.words) < before
-        return placed
-
     def _prepare(self, name: str, placed: Placement, track: Track | None, now: float) -> None:
         """Bring the dialog up to the moment at which the words were spoken."""
         span, self._active = placed.span(), now
@@ -313,8 +284,8 @@ class Site:
         dialog.conversation.use_profile(name, self.profile(self.profile_name(name)))
 
     def _announce(self, until: float) -> None:
-        while self.dialog and self._unannounced and self._unannounced[0].start <= until:
-            message = self._unannounced.popleft().message
+        assert self.dialog
+        for message in self.prompts.take_started(until):
             self.dialog.conversation.prompt(message.text, message.id, message.expects_confirmation)
 
     def _end_turn(self, name: str, reason: str) -> None:
@@ -336,37 +307,8 @@ class Site:
     def _idle_at(self) -> float:
         if self.dialog is None and not self.chosen:
             return math.inf
-        return (
-            max(self._active, self._prompts[-1].end if self._prompts else -math.inf)
-            + self._settings.dialog_idle
-        )
+        return max(self._active, self.prompts.until) + self._settings.dialog_idle
 
     def _mark(self, track: Track, mark: SpeechMark) -> None:
-        site, time, speaker = self.name, self._shared.stamp(), track.speaker
-        dialog, at = (self.dialog.name, self.dialog.seconds(mark.at)) if self.dialog else (None, None)
-        if mark.started:
-            during = any(prompt.start - 0.2 <= mark.at < prompt.end for prompt in self._prompts)
-            self.events.append(
-                SpeechStarted(
-                    site=site, time=time, speaker=speaker, dialog=dialog, at=at, during_prompt=during
-                )
-            )
-        else:
-            self.events.append(SpeechStopped(site=site, time=time, speaker=speaker, dialog=dialog, at=at))
-
-    def _draw(self, track: Track) -> None:
-        start, pitch, energy, *_ = track.channel.contour(track.drawn, math.inf, settled_only=True)
-        if len(pitch):
-            track.drawn = start + len(pitch) * STEP
-            self.events.append(
-                Contour(
-                    site=self.name,
-                    time=self._shared.stamp(),
-                    speaker=track.speaker,
-                    dialog=self.dialog.name if self.dialog else None,
-                    start=self.dialog.seconds(start) if self.dialog else None,
-                    step=STEP,
-                    pitch=[round(hertz, 1) or None for hertz in pitch.tolist()],
-                    energy=[round(level, 1) for level in energy.tolist()],
-                )
-            )
+        during = self.prompts.playing(mark.at)
+        self.events.append(sounds.speech(self.name, self._shared.stamp(), self.dialog, track, mark, during))

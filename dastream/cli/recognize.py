@@ -1,6 +1,7 @@
 """`dastream recognize`: a speech recogniser that publishes on the transcript topic."""
 
 import argparse
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -33,11 +34,10 @@ def run(args: argparse.Namespace) -> None:
     """Recognise until the audio ends."""
     import asyncio
 
-    import msgspec
-
     from dastream.inputs import Audio
     from dastream.recognizers import publisher
     from dastream.recognizers.sphinx import Sphinx
+    from dastream.recognizers.transcriber import Transcriber
     from dastream.recognizers.whisper import DEFAULT_MODEL, Whisper
     from dastream.runtime.notify import Notifier
     from dastream.topics import check_name
@@ -50,26 +50,18 @@ def run(args: argparse.Namespace) -> None:
     if not whisper and (args.model or args.language != "en"):
         raise DastreamError("pocketsphinx has one model, for English: use --engine whisper")
     decoder = partial(Whisper, args.model or DEFAULT_MODEL, args.language) if whisper else Sphinx
+    audio: Iterable[Audio]
     if args.file or args.stdin:
         blocks = publisher.stdin_blocks() if args.stdin else publisher.file_blocks(args.file, not args.print)
         audio = (Audio(block, site=config.site, speaker=speaker) for block in blocks)
-        devices, heard = (
-            [],
-            publisher.transcribe(audio, publisher.transcribers_for([(config.site, speaker)], decoder)),
-        )
+        devices, channels = [], [(config.site, speaker)]
     elif args.print or not config.microphones:
         raise DastreamError("there is no audio to recognise: name a file, or give --stdin")
     else:
-        if args.speaker:
-            if len(config.microphones) > 1 or len(config.microphones[0].speakers) > 1:
-                raise DastreamError("--speaker names one channel, and the config has several: leave it out")
-            config = msgspec.structs.replace(
-                config, microphones=[msgspec.structs.replace(config.microphones[0], speakers=[speaker])]
-            )
-        microphones = publisher.Microphones(config, notifier)
-        devices = microphones.devices
+        audio = publisher.Microphones(config, args.speaker, notifier)
+        devices = audio.devices
         channels = [(device.site, name) for device in devices for name in device.speakers]
-        heard = publisher.transcribe(microphones, publisher.transcribers_for(channels, decoder))
+    heard = publisher.transcribe(audio, {channel: Transcriber(decoder(), *channel) for channel in channels})
     if args.print:
         for said in heard:
             print(own.write(said).decode(), flush=True)

@@ -6,15 +6,17 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+
+import msgspec
 
 from dastream.audio.files import read_audio
 from dastream.config import Config
 from dastream.errors import DastreamError
 from dastream.inputs import SAMPLE_RATE, Audio, Transcript
-from dastream.recognizers.transcriber import Decoder, Transcriber
+from dastream.recognizers.transcriber import Transcriber
 from dastream.runtime.link import Link
 from dastream.runtime.logs import Complaints
 from dastream.runtime.microphone import Microphone
@@ -59,8 +61,14 @@ def transcribe(
 class Microphones:
     """The configured microphones, as a source that a thread can wait on."""
 
-    def __init__(self, config: Config, notifier: Notifier) -> None:
-        self.devices = [Microphone(device, config.site, self._put) for device in config.microphones]
+    def __init__(self, config: Config, speaker: str | None, notifier: Notifier) -> None:
+        """`speaker` renames the only channel."""
+        devices = config.microphones
+        if speaker:
+            if sum(len(device.speakers) for device in devices) > 1:
+                raise DastreamError("--speaker names one channel, and the config has several: leave it out")
+            devices = [msgspec.structs.replace(devices[0], speakers=[speaker])]
+        self.devices = [Microphone(device, config.site, self._put) for device in devices]
         self._queue: queue.Queue[Audio] = queue.Queue(_BACKLOG)
         self._notifier, self._complaints = notifier, Complaints(log)
 
@@ -77,13 +85,6 @@ class Microphones:
             self._complaints.add(
                 "behind", "the recogniser cannot keep up, and drops audio: use a smaller model"
             )
-
-
-def transcribers_for(
-    speakers: Iterable[tuple[str, str]], decoder: Callable[[], Decoder]
-) -> dict[tuple[str, str], Transcriber]:
-    """A transcriber for each site and speaker."""
-    return {(site, speaker): Transcriber(decoder(), site, speaker) for site, speaker in speakers}
 
 
 async def publish(

@@ -13,6 +13,7 @@ from dastream.demo.player import FOLDER
 from dastream.recognizers import whisper
 from dastream.recognizers.transcriber import Transcriber
 from dastream.words import Word
+from tests.support.processes import Process
 from tests.support.service import DASTREAM
 from tests.support.voices import silence, voice
 from tests.support.waiting import PATIENCE, free_port
@@ -22,6 +23,11 @@ from tests.support.waiting import PATIENCE, free_port
 def speech():
     """A synthetic voice that says "good morning, how can I help you"."""
     return read_audio(next(FOLDER.glob("booking/*/track-0.flac")))[:52_000]
+
+
+class Listening(Process):
+    def is_ready(self):
+        return "listening to" in self.log
 
 
 def test_pocketsphinx_publishes_what_the_service_tags(speech, mosquitto, service, subscriber):
@@ -42,6 +48,20 @@ def test_pocketsphinx_publishes_what_the_service_tags(speech, mosquitto, service
     turn = client.event("turn_ended", site="hall", speaker="ann")
     assert turn["acts"][-1]["text"].endswith("help you")
     assert client.events("act", state="partial")
+
+
+def test_it_listens_to_a_microphone_of_its_own(speech, tmp_path, mosquitto, subscriber, virtual_microphone):
+    client = subscriber(mosquitto.url)
+    soundfile.write(tmp_path / "a.wav", speech[:22_000], 16_000)
+    command = [*DASTREAM, "recognize", "--broker", mosquitto.url, "--speaker", "ann"]
+    recognizer = Listening(command, tmp_path / "recognize.log", virtual_microphone.env).start()
+    try:
+        virtual_microphone.play(tmp_path / "a.wav").wait()
+        final = client.wait(lambda message: message.body["final"])
+    finally:
+        recognizer.kill()
+    assert (final.topic, final.qos) == ("dastream/kiosk/transcript/ann", 1)
+    assert final.body["words"]
 
 
 def test_a_files_transcripts_can_be_printed(speech, tmp_path, capsys):

@@ -28,10 +28,17 @@ def test_every_format_gives_the_labels_of_our_own(data, mosquitto, service, subs
         client.publish(f"dastream/{name}/control", {"type": "end_dialog"})
         client.event("dialog_ended", site=name)
 
+    for index, (_, words) in enumerate(call):  # on its own topics, Hermes names no speaker
+        for _, payload in payloads("rhasspy", words, index):
+            client.publish("hermes/asr/textCaptured", payload)
+    client.publish("hermes/dialogueManager/sessionEnded", {"siteId": "hall"})
+    client.event("dialog_ended", site="hall")
+
     def acts(site):
         turns = client.events("turn_ended", site=site)
         return [(act["speaker"], act["text"].lower(), act["label"]) for turn in turns for act in turn["acts"]]
 
+    assert " ".join(text for _, text, _ in acts("hall")) == " ".join(text for _, text, _ in acts("dastream"))
     assert len({label for *_, label in acts("dastream")}) > 5
     for name in WRITERS:
         assert acts(name) == acts("dastream" if name in TIMED else "dastream-untimed"), name
