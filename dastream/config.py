@@ -208,6 +208,12 @@ class Config(_Table, frozen=True):
         """The site and speaker of each local microphone channel."""
         return [(mic.site or self.site, speaker) for mic in self.microphones for speaker in mic.speakers]
 
+    @property
+    def named_sites(self) -> list[str]:
+        """The sites that are expected, as against those that turn up on the broker."""
+        named = self.fleet.sites or [site for site, _ in self.channels]
+        return list(dict.fromkeys(named)) or ([] if self.fleet.workers else [self.site])
+
     def router(self) -> Router:
         """A reader of the topics that this service subscribes to."""
         return Router(

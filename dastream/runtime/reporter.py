@@ -41,9 +41,7 @@ class Reporter:
         """Each site's status when it was last looked at."""
         self._config, self._pipeline, self._link, self._microphones = config, pipeline, link, microphones
         self._worker, self._worker_topic = config.worker, last_will(config)[0]
-        named = config.fleet.sites or [site for site, _ in config.channels]
-        named = named or ([] if config.fleet.workers else [config.site])
-        self._own_sites = dict.fromkeys(filter(pipeline.share.serves, named))
+        self._own_sites = dict.fromkeys(filter(pipeline.share.serves, config.named_sites))
         self._round: deque[str] = deque()
         self._sent: dict[str, tuple[object, float]] = {}  # by topic: what mattered, and when
 

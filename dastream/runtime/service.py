@@ -90,7 +90,9 @@ class Service:
         """Parts stop in the reverse of this order."""
         config, parts = self.config, self._parts
         settings = msgspec.structs.replace(
-            config.engine, contours=config.engine.contours or bool(config.console.listen)
+            config.engine,
+            contours=config.engine.contours or bool(config.console.listen),
+            reserved_sites=(*config.engine.reserved_sites, *config.named_sites),
         )
         engine = Engine(self.model, settings, profiles=self._store.profiles)
         pipeline = self.pipeline = Pipeline(

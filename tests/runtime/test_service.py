@@ -125,8 +125,9 @@ def test_endless_site_and_speaker_names_are_refused_past_the_limits(mosquitto, s
         client.publish(f"dastream/site{number}/transcript/visitor", "hello")
         client.publish(f"dastream/hall/transcript/speaker{number}", "hello")
     assert client.event("worker", rejected=1000 - 4 - 2)["sites"] == 5
-    client.publish(TRANSCRIPT, "thanks")
-    client.final(text="thanks")
+    for site in ("hall", "kiosk"):  # the service's own site always has room
+        client.publish(f"dastream/{site}/transcript/visitor", "thanks")
+        client.final(site=site, text="thanks")
     assert len(running.log.splitlines()) < 50
 
 
