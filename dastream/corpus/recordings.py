@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dastream.audio.files import Playback, read_audio
+from dastream.audio.files import HEARD_AFTER, Playback, read_audio
 from dastream.corpus.lines import Line
 from dastream.prosody.fusion import Verdict
 from dastream.prosody.listener import Listener
@@ -14,7 +14,6 @@ from dastream.tagging.model import Model
 from dastream.tagging.schedule import Step
 from dastream.words import Word
 
-_HEARD_AFTER = 0.2  # seconds of audio past a word's end that have come by the time that it is final
 _OPEN_FILES = 4
 
 
@@ -44,7 +43,7 @@ class Recordings:
             return
         path = self._lines[step.line].audio
         if path and step.word and step.word.end is not None:
-            wanted = step.word.end + _HEARD_AFTER
+            wanted = step.word.end + HEARD_AFTER
             # A file plays on from one dialog to the next, unless that one lies earlier in it.
             if path not in self._playing.values() and wanted < self._reached.get(path, math.inf):
                 self._playbacks[path], self._reached[path] = Playback(self._read(path)), wanted
