@@ -17,6 +17,8 @@ State = list[tuple[np.ndarray, np.ndarray]]
 """Each layer's output and cell."""
 
 SIGNALS = len(TIMING) + 9
+GIVEN, TIMED, OTHERS = slice(1, 3), 3, slice(9, None)
+"""Among the signals: the given boundary, whether there are times, and what concerns other speakers."""
 UNKNOWN = "<unk>"
 _UNTIMED = (0.0,) * (SIGNALS - 3)
 _DIGIT = re.compile(r"\d")

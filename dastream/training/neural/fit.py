@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
-from dastream.tagging.encoder import Encoder, EncoderMeta
+from dastream.tagging.encoder import GIVEN, Encoder, EncoderMeta
 from dastream.tagging.model import Model
 from dastream.tagging.weights import Weights
 from dastream.training.neural.batches import CONTEXT, HEARD, LAST, LINE, PLACE, WORD, Run, Task, stack
@@ -19,7 +19,6 @@ from dastream.training.neural.vocabulary import Vocabulary
 _PREFIX_WEIGHT = 0.15
 _NEXT_WORD_WEIGHT = 0.05  # guessing the next word teaches syntax that the labels alone would not
 _NEXT_WORDS = 256
-_WEIGHT_DECAY = 0.1
 _WARM_UP = 0.03
 
 
@@ -46,7 +45,7 @@ def fit_encoder(
 
     learner = _Learner(vocabulary, tasks, settings)
     optimiser = torch.optim.AdamW(
-        learner.parameters(), betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True
+        learner.parameters(), betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True
     )
     for epoch in range(settings.epochs):
         groups = [(number, group) for number, task in enumerate(tasks) for group in task.batches(epoch, rng)]
@@ -92,7 +91,7 @@ class _Learner(nn.Module):
         with torch.autocast("cpu", torch.bfloat16, enabled=self._halved):
             hidden, outputs = self.network(words, columns[..., HEARD], torch.from_numpy(contexts), signals)
             guesses = self.next_word(outputs[:-1])
-        given = signals[..., 1:3].any(-1)
+        given = signals[..., GIVEN].any(-1)
         allowed = torch.from_numpy(task.allowed[lines])
         whole, prefix, labels = self.crfs[number](hidden.float(), allowed, columns[..., PLACE], given)
         ends = (batch.columns[..., PLACE] == LAST) & (lines > 0)

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import dropout, pad
 
 from dastream.tagging.cues import REACH
-from dastream.tagging.encoder import SIGNALS
+from dastream.tagging.encoder import OTHERS, SIGNALS, TIMED
 from dastream.tagging.weights import pack_names
 from dastream.training.neural.settings import EncoderSettings
 from dastream.training.neural.vocabulary import BUCKETS, Vocabulary
@@ -25,8 +25,10 @@ class Network(nn.Module):
             torch.from_numpy(vocabulary.teacher),
             torch.from_numpy(vocabulary.pieces),
         )
-        self._forgetting = torch.from_numpy(0.02 + 0.4 / (1 + vocabulary.counts))  # rare words most often
+        self._forgetting = torch.from_numpy(settings.word_dropout * (1 + 20 / (2 + vocabulary.counts)))
         self._forgetting[: _END + 1] = 0
+        self._jitter = torch.zeros(SIGNALS)
+        self._jitter[OTHERS] = settings.jitter
         self.own = nn.Embedding(vocabulary.learned, settings.embedding, padding_idx=0)
         self.spelling = nn.EmbeddingBag(BUCKETS, settings.embedding)
         self.taught = nn.Linear(self._teacher.shape[1], settings.embedding, bias=False)
@@ -48,7 +50,8 @@ class Network(nn.Module):
         """The CRF's input with no, one and two tokens seen ahead, and the LSTM's output. Time comes first."""
         rate = self._settings.dropout * self.training
         if self.training:  # a prompt may come without its text
-            heard = heard * (torch.rand(heard.shape[1]) > 0.15)
+            heard = heard * (torch.rand(heard.shape[1]) > 0.15) * (torch.rand(heard.shape) > 0.1)
+            signals = signals + torch.randn_like(signals) * signals[..., TIMED, None] * self._jitter
         unique, places = torch.stack((words, heard)).unique(return_inverse=True)
         known, unknown = self._vectors(unique)
         forgotten = torch.rand(words.shape) < self._forgetting[words] * self.training
@@ -58,11 +61,11 @@ class Network(nn.Module):
             + nn.functional.embedding(places[1], self.heard(known)) * (heard > 0)[..., None]
         )
         inputs = torch.cat((_thinned(torch.cat((own, other), -1), rate), signals), -1)
-        outputs = _thinned(self.lstm(inputs)[0], rate)
+        outputs = dropout(self.lstm(inputs)[0], rate)
         now, next_, second = self.head(torch.cat((outputs, inputs), -1)).chunk(REACH + 1, -1)
         one = now + _ahead(next_, 1)
         two = one + _ahead(second, 2) * _ahead((words != _END)[..., None], 1)  # no word sees past its turn
-        return torch.stack((now, one, two)).relu(), outputs
+        return torch.stack((now, one, two)).relu() * dropout(torch.ones_like(now), rate / 3), outputs
 
     @torch.no_grad()
     def arrays(self, contexts: int) -> dict[str, np.ndarray]:

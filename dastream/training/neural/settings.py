@@ -25,6 +25,11 @@ class EncoderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     memory: bool = False
     """Keep a speaker's state from turn to turn."""
     dropout: _Share = 0.2
+    word_dropout: _Share = 0.02
+    """How often a frequent word is hidden behind its spelling. Rare ones are up to eight times as often."""
+    jitter: _Share = 0.2
+    """Noise on the other speakers' timing, which would else tell each training act from all others."""
+    weight_decay: _Share = 0.1
     learning_rate: Annotated[float, msgspec.Meta(gt=0)] = 0.004
     batch: _Count = 2048
     """Tokens in each step."""
