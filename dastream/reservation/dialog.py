@@ -31,7 +31,6 @@ _NO_REPLY = {
     "floor": "Keeps the floor, so the kiosk waits.",
     "backchannel": "Only listening: this confirms nothing.",
 }
-_ASK_FOR_YES = "To be sure, I need a plain yes."
 _COURTESIES = {"greeting": "Hello!", "thanks": "You're welcome.", "goodbye": "Goodbye!"}
 
 
@@ -126,11 +125,12 @@ class Dialog:
         before = self.booking.journey
         sentences = [self._take(act, doubt) for act in turn if act.label != "floor"]
         labels = {act.label for act in turn}
-        if "goodbye" in labels or ("thanks" in labels and self.booking.stage == "booked"):
-            pass
-        elif "no" in labels and self.booking.stage == "confirm" and self.booking.journey == before:
+        same_offer = self.booking.stage == "confirm" and self.booking.journey == before
+        if same_offer and "no" in labels and "goodbye" not in labels:
             return self._say("All right, nothing is booked. What shall I change?", now)
-        else:
+        if same_offer and labels and labels <= {"yes", "order"}:
+            sentences.append("To be sure, I need a plain yes.")
+        if "goodbye" not in labels and not ("thanks" in labels and self.booking.stage == "booked"):
             sentences.append(self.booking.question())
         offers = self.booking.stage == "confirm" and "goodbye" not in labels
         return self._say(" ".join(dict.fromkeys(filter(None, sentences))), now, offers)
@@ -171,11 +171,8 @@ class Dialog:
             self._note(act, f"Fills the slot{'s' * (len(changed) > 1)}: {', '.join(changed)}.")
         elif act.label == "yes":
             self._note(act, doubt)
-            return _ASK_FOR_YES if self.booking.stage == "confirm" else None
         elif act.label in ("statement", "order") and self.booking.stage == "destination":
             return self.booking.answer("")
-        elif act.label == "order" and self.booking.stage == "confirm":
-            return _ASK_FOR_YES
         return _COURTESIES.get(act.label)
 
     def _say(self, text: str, now: float, offers: bool = False) -> PromptStarted:

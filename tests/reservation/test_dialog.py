@@ -117,7 +117,7 @@ def test_a_visitor_who_only_listens_is_asked_again_in_the_end(offered):
 def test_a_final_yes_does_nothing_until_its_turn_ends(offered):
     turn = offered.turn(("yes", "yes"), ("statement", "but on Friday"))
     assert offered.hear(turn.acts[0]) is None
-    assert "on Friday at 09:12" in offered.hear(turn)
+    assert offered.hear(turn).startswith("One ticket from Prague to Brno on Friday at 09:12")
     assert offered.stage == "confirm"
 
 
