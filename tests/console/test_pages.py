@@ -28,6 +28,16 @@ HAS_PITCH_LINE = """(canvas) => {
     const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
     return new Uint32Array(pixels.buffer).includes(0xff7ad3ff);
 }"""
+# A behaviour passes too quickly for polling to be sure of seeing it.
+AWAIT_BEHAVIOUR = """(name) => {
+    const [doing, brow] = ["doing", "face-left-brow"].map((id) => document.getElementById(id));
+    window.performed = new Promise((done, fail) => {
+        const seen = () => requestAnimationFrame(() => done(brow.getBBox().y));
+        const observer = new MutationObserver(() => doing.dataset.behaviour === name && seen());
+        observer.observe(doing, {attributes: true});
+        setTimeout(() => fail(`the head never did ${name}`), 60000);
+    });
+}"""
 MARKUP = '</script><img src=x onerror="document.title=1"><!--'
 
 
@@ -110,6 +120,7 @@ def test_the_demo_shows_words_settling_above_their_contours_with_the_sound_in_st
     page.locator("#transcript .act", has_text="ticket to berlin").click()
     expect(page.locator("#scores blockquote")).to_contain_text("ticket to berlin")
     expect(page.locator("#scores thead th")).to_have_text(["Label", "Words", "Prosody", "Fused"])
+    expect(page.locator("#scores .note")).to_contain_text("Prosody took part")
     assert page.locator(".lane canvas").last.evaluate(HAS_PITCH_LINE)
 
     # A page that opens late joins the sound where the words are, not at its beginning.
@@ -128,13 +139,14 @@ def test_the_demo_shows_words_settling_above_their_contours_with_the_sound_in_st
 def test_a_whole_booking(page, demo):
     open_page(page, demo + "reservation")
     saying, stamp = page.locator("#saying"), page.locator("#stamp")
+    page.get_by_role("button", name="To Berlin?").click()
+    expect(saying).to_contain_text("Trains to Berlin leave")
     page.get_by_role("button", name="To Berlin.").click()
-    expect(page.locator("#transcript .turn .note")).not_to_be_empty()
+    expect(page.locator("[data-field=destination]")).to_have_text("Berlin")
     page.get_by_role("button", name="Start over").click()
     expect(page.locator("#transcript li")).to_have_count(0)
 
     expect(say(page, "is there a train to Vienna")).to_contain_text("no slot is filled")
-    expect(saying).to_contain_text("Trains to Vienna leave")
     expect(page.locator("[data-field=destination]")).to_be_empty()
     say(page, "I'd like a ticket to Brno")
     expect(saying).to_contain_text("Which day")
@@ -223,15 +235,14 @@ def test_the_head_reacts_by_its_editable_table_and_mirrors_with_captions(page, c
     client = subscriber(console.url, "unused")
 
     def react(message, behaviour):
+        """Waits for the behaviour, and gives how far down the drawing the brow then is."""
+        page.evaluate(AWAIT_BEHAVIOUR, behaviour)
         client.publish(f"dastream/kiosk/{'act' if message['type'] == 'act' else 'turn'}/visitor", message)
-        page.locator(f"#doing[data-behaviour={behaviour}]").wait_for()
+        return page.evaluate("window.performed")
 
     open_page(page, console.address + "head")
-    brow = page.locator("#face-left-brow")
-    at_rest = brow.get_attribute("d")
-    react(act(0, "", "", type="speech_started", at=None), "attend")
-    react(act(1, "yes_no_question", "is it", "partial"), "raise_brows")
-    expect(brow).not_to_have_attribute("d", at_rest)
+    attending = react(act(0, "", "", type="speech_started", at=None), "attend")
+    assert react(act(1, "yes_no_question", "is it", "partial"), "raise_brows") < attending - 5
     react(act(1, "statement", "it is"), "nod")
     react(act(2, "floor", "um so"), "wait")
     react(act(3, "disruption", "I was going to"), "puzzle")

@@ -27,7 +27,11 @@ const draw = eachFrame(() => {
   const entries = site.inOrder();
   const inspected = site.entries.get(chosen) ?? entries.findLast((entry) => entry.message.state === "final");
   timeline.show(site, inspected?.key);
-  showTranscript(byId("transcript"), entries, { chosen: inspected?.key, onChoose: choose });
+  showTranscript(byId("transcript"), entries, {
+    chosen: inspected?.key,
+    onChoose: choose,
+    hold: chosen !== null,
+  });
   showScores(byId("scores"), inspected);
   showCorrection(inspected);
   showHealth(byId("health"), feed);

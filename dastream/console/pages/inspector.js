@@ -3,7 +3,7 @@
 import { fill, make, percent } from "./dom.js";
 import { badge, look, tint } from "./labels.js";
 
-const ROWS = 4;
+const ROWS = 3;
 
 export function showScores(element, entry) {
   if (element.entry === entry && element.children.length) return;
@@ -28,8 +28,8 @@ export function showScores(element, entry) {
   fill(
     element,
     make("blockquote", {}, act.text),
-    make("table.scores", {}, make("thead", {}, make("tr", {}, ...heads)), make("tbody", {}, ...rows)),
     make("p.note", {}, summary(act)),
+    make("table.scores", {}, make("thead", {}, make("tr", {}, ...heads)), make("tbody", {}, ...rows)),
   );
 }
 

@@ -34,7 +34,7 @@ function open(index) {
 function choose(key) {
   const entry = site.entries.get(key);
   timeline.show(site, key);
-  showTranscript(byId("transcript"), site.inOrder(), { chosen: key, onChoose: choose });
+  showTranscript(byId("transcript"), site.inOrder(), { chosen: key, onChoose: choose, hold: true });
   showScores(byId("scores"), entry);
   showFeatures(entry?.message);
   if (!entry) return;

@@ -5,8 +5,8 @@ import { showAct } from "./labels.js";
 import { nameOf } from "./site.js";
 
 /** Show a site's entries in `list`. With `onChoose` the acts are buttons; `notes` go under them, by act id. */
-export function showTranscript(list, entries, { chosen, onChoose, notes = {} }) {
-  // The list keeps to its end until somebody scrolls up.
+export function showTranscript(list, entries, { chosen, onChoose, notes = {}, hold = false }) {
+  // The list keeps to its end until somebody scrolls up, or it is told to `hold`.
   const atEnd =
     list.scrollTop >= (list.lastEnd ?? 0) - 24 || list.scrollHeight - list.scrollTop - list.clientHeight < 24;
   const rows = new Map();
@@ -27,7 +27,7 @@ export function showTranscript(list, entries, { chosen, onChoose, notes = {} }) 
     const said = [...new Set(parts.map(({ message }) => notes[message.id]).filter(Boolean))].join(" ");
     if (remarks.textContent !== said) fill(remarks, said);
   });
-  if (atEnd) toEnd(list);
+  if (atEnd && !hold) toEnd(list);
 }
 
 /** Scroll the list, but not the page, to an act; with no such act, to the end. */
