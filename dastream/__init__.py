@@ -31,6 +31,7 @@ _EXPORTS = {
     "tagging.model": ("Model",),
     "words": ("Word",),
 }
+__all__ = [name for names in _EXPORTS.values() for name in names]
 
 
 def __getattr__(name: str) -> object:

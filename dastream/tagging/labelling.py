@@ -8,7 +8,7 @@ from dastream.tagging.model import Model
 from dastream.words import Word
 
 # A recogniser's question mark multiplies the odds of a question, and lifts one that the words ruled out.
-_MARK_ODDS, _MARK_FLOOR = 40.0, 0.01
+_MARK_ODDS, _MARK_FLOOR = 40.0, 0.02
 _LEAST_SCORE = 0.001
 
 

@@ -60,10 +60,6 @@ export function connectTextBox(feed, speaker = () => "visitor") {
     if (!text) return;
     const sent = feed.publish(`transcript/${speaker()}`, { text, final: true, typed: true });
     if (sent) box.value = "";
-    byId("hint").textContent = !sent
-      ? "Not connected, so nothing was sent."
-      : text.endsWith("?")
-        ? "Typed words have no intonation, and the tagger ignores punctuation: only their wording can ask."
-        : "";
+    byId("hint").textContent = sent ? "" : "Not connected, so nothing was sent.";
   };
 }
