@@ -10,8 +10,9 @@ import hashlib
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from dastream.evaluation.measures import Outcome, class_scores, der, sign_test
 from dastream.evaluation.tables import Table, percent, print_tables
 from dastream.storage import replacing
 from dastream.terminal import progress
-from tools.rohdin_chain import ActLikelihood, Scored, adapted, collapse, decode
+from tools.rohdin_chain import ActLikelihood, Scored, adapted, collapse, decode, excerpt
 
 LABELS = ("unclassified", "statement", "question", "backchannel", "floor", "disruption")
 PAPER = {
@@ -39,7 +40,7 @@ SIZES = (10, 50, 200, 1000)
 SAMPLES = 5
 
 
-class Prior(NamedTuple):
+class ByGroup(NamedTuple):
     """1/σ² for each group of features."""
 
     words: int
@@ -48,15 +49,39 @@ class Prior(NamedTuple):
     rest: int
     """The boundary indicator, the bias and the transitions."""
 
-    def sigmas(self) -> np.ndarray:
-        return np.array([self.words, self.words, self.trigrams, self.rest, self.rest, self.rest]) ** -0.5
+    def sigmas(self, groups: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float]:
+        precisions = np.array([self.words, self.words, self.trigrams, self.rest, self.rest, self.rest])
+        return precisions[groups] ** -0.5, self.rest**-0.5
 
     def __str__(self) -> str:
         return ", ".join(f"1/{n}" for n in (self if len(set(self)) > 1 else self[:1]))
 
 
-SHARED = [Prior(n, n, n) for n in (4, 8, 15, 30, 60, 120, 240)]
-BY_GROUP = [Prior(*numbers) for numbers in itertools.product((15, 30), (4, 8, 15), (4, 30))]
+class ByCount(NamedTuple):
+    """1/σ² = rare × √(1 + n / common), for a feature that the base model met n times.
+
+    The base model knows a common feature's weight well, and an error in it would touch many acts.
+    """
+
+    rare: int
+    common: int
+
+    def sigmas(self, groups: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float]:
+        return (self.rare * np.sqrt(1 + counts / self.common)) ** -0.5, 15**-0.5
+
+    def __str__(self) -> str:
+        return f"1/{self.rare} ÷ √(1 + n/{self.common})"
+
+
+Prior = ByGroup | ByCount
+SHARED = [ByGroup(n, n, n) for n in (4, 8, 15, 30, 60, 120, 240)]
+GRIDS: dict[str, Sequence[Prior]] = {
+    "MAP": SHARED,
+    "SI + MAP": SHARED,
+    "SI + MAP by group": list(itertools.starmap(ByGroup, itertools.product((15, 30), (4, 8, 15), (4, 30)))),
+    "SI + MAP by count": list(itertools.starmap(ByCount, itertools.product((4, 8, 15), (10, 100, 1000)))),
+}
+CURVES = ("SI + MAP by count", "SI + MAP")
 
 
 class Speaker(NamedTuple):
@@ -120,8 +145,9 @@ class Experiment:
             model = Scored(scores[count:], transitions)
             if prior:
                 chosen = _sample(count, size or count, random)
-                base = Scored(scores[chosen], transitions)
-                change = adapted(self.acts, speaker.taught[chosen], base, speaker.tested, prior.sigmas())
+                base = excerpt(self.acts, speaker.taught, Scored(scores[:count], transitions), chosen)
+                sigmas = partial(self._sigmas, prior, speaker)
+                change = adapted(self.acts, speaker.taught[chosen], base, speaker.tested, sigmas)
                 model = Scored(model.scores + change.scores, transitions + change.transitions)
             labels.append(decode(self.acts, speaker.tested, model))
         return np.concatenate(labels)
@@ -141,6 +167,19 @@ class Experiment:
         return [
             Outcome(LABELS[right], LABELS[label]) for right, label in zip(self.right, predicted, strict=True)
         ]
+
+    def _sigmas(self, prior: Prior, speaker: Speaker, used: np.ndarray) -> tuple[np.ndarray, float]:
+        others = self._counts[used] - self._count(speaker.taught)[used]
+        return prior.sigmas(self.acts.groups[used], others)
+
+    def _count(self, rows: np.ndarray) -> np.ndarray:
+        """Each feature's sum of squares, which is its count unless it repeats within acts."""
+        part = self.acts.features[rows]
+        return np.bincount(part.indices, part.data**2, part.shape[1])
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return self._count(self.train)
 
     @cached_property
     def _posterior(self) -> Posterior:
@@ -179,11 +218,8 @@ def report(experiment: Experiment, plot: Path | None) -> Iterator[Table]:
     everyone, strangers = experiment.all_train(), experiment.speaker_independent()
     results = {"SI": experiment.predict(strangers), "All-train": experiment.predict(everyone)}
     chosen = {}
-    for name, models, grid in (
-        ("MAP", everyone, SHARED),
-        ("SI + MAP", strangers, SHARED),
-        ("SI + MAP by group", strangers, BY_GROUP),
-    ):
+    for name, grid in GRIDS.items():
+        models = everyone if name == "MAP" else strangers
         predictions = {prior: experiment.predict(models, prior) for prior in progress(grid, name, len(grid))}
         chosen[name] = experiment.tuned(predictions)
         results[name] = experiment.joined(predictions, chosen[name])
@@ -211,13 +247,13 @@ def report(experiment: Experiment, plot: Path | None) -> Iterator[Table]:
     rows.insert(1, ["MAP against All-train, the paper", "1/60 and 1/195", "", "", "", "0.026"])
     yield Table("σ² and sign tests", ["", "σ² for dev", "σ² for test", "better", "worse", "p"], rows)
 
-    yield learning_curve(experiment, strangers, chosen["SI + MAP by group"], results, plot)
+    yield learning_curve(experiment, strangers, chosen, results, plot)
 
 
 def learning_curve(
     experiment: Experiment,
     models: Models,
-    priors: tuple[Prior, Prior],
+    chosen: dict[str, tuple[Prior, Prior]],
     results: dict[str, np.ndarray],
     plot: Path | None,
 ) -> Table:
@@ -226,30 +262,31 @@ def learning_curve(
     def error(predicted: np.ndarray) -> float:
         return 100 * float(np.mean(predicted != experiment.right))
 
-    errors = {"0": [error(results["SI"])]}
-    for size in progress(SIZES, "Learning curve", len(SIZES)):
-        samples = (
-            {p: experiment.predict(models, p, size, seed) for p in set(priors)} for seed in range(SAMPLES)
+    def sampled(priors: tuple[Prior, Prior], size: int, seed: int) -> float:
+        return error(
+            experiment.joined({p: experiment.predict(models, p, size, seed) for p in set(priors)}, priors)
         )
-        errors[f"{size:,}"] = [error(experiment.joined(sample, priors)) for sample in samples]
-    errors["all"] = [error(results["SI + MAP by group"])]
-    means = [float(np.mean(values)) for values in errors.values()]
+
+    sizes, curves = ["0", *(f"{size:,}" for size in SIZES), "all"], {}
+    for name in CURVES:
+        samples = [
+            [sampled(chosen[name], n, seed) for seed in range(SAMPLES)]
+            for n in progress(SIZES, name, len(SIZES))
+        ]
+        curves[name] = [[error(results["SI"])], *samples, [error(results[name])]]
     if plot:
-        levels = {name: error(results[name]) for name in ("SI", "All-train")}
-        series = {"SI + MAP": list(enumerate(means))}
-        series |= {name: [(0, level), (len(means) - 1, level)] for name, level in levels.items()}
-        x = Axis("Labelled acts of the speaker", dict(enumerate(errors)))
-        y = axis_over("DER %", [*means, *levels.values()])
+        series = {name: list(enumerate(map(fmean, curve))) for name, curve in curves.items()}
+        series["SI"] = [(place, error(results["SI"])) for place in (0, len(sizes) - 1)]
+        x = Axis("Labelled acts of the speaker", dict(enumerate(sizes)))
+        y = axis_over("DER %", [level for points in series.values() for _, level in points])
         plot.write_text(
             line_chart("Adapting a model that never saw the speaker", x, y, series) + "\n", "utf-8"
         )
     rows = [
-        [size, f"{mean:.2f}", f"{means[0] - mean:.2f}", f"{min(values):.2f}", f"{max(values):.2f}"]
-        for (size, values), mean in zip(errors.items(), means, strict=True)
+        [name, *(f"{fmean(e):.2f}" + f" ({min(e):.2f}–{max(e):.2f})" * (len(e) > 1) for e in curve)]
+        for name, curve in curves.items()
     ]
-    return Table(
-        f"SI + MAP by group, over {SAMPLES} samples", ["Acts", "DER %", "gain", "best", "worst"], rows
-    )
+    return Table(f"DER % by acts adapted to: mean and range of {SAMPLES} samples", ["Model", *sizes], rows)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -4,7 +4,7 @@ All words of an act share its label, so their scores can be summed beforehand, a
 it counted. The likelihood is that of the word-level model, at a seventh of the steps.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,9 @@ from dastream.tagging.schedule import turns
 
 KINDS = "123b0"
 """The kinds of cue that the paper uses: 1- to 3-grams, the boundary indicator and the bias."""
+
+Sigmas = Callable[[np.ndarray], tuple[np.ndarray, float]]
+"""Gives the σ of some features, and that of the transitions between acts."""
 
 
 class Acts(NamedTuple):
@@ -94,12 +97,12 @@ class ActLikelihood(Likelihood):
         return Expected(loss, by_score, by_transition[: self.labels] + by_transition[self.labels :])
 
 
-def adapted(acts: Acts, taught: np.ndarray, base: Scored, tested: np.ndarray, sigmas: np.ndarray) -> Scored:
-    """What MAP on the `taught` rows, which `base` scores, adds to the `tested` ones. σ is by group."""
+def adapted(acts: Acts, taught: np.ndarray, base: Scored, tested: np.ndarray, sigmas: Sigmas) -> Scored:
+    """What MAP on the `taught` rows, which `base` scores, adds to the `tested` ones."""
     own = acts.features[taught]
     used, indices = np.unique(own.indices, return_inverse=True)
     narrow = csr_array((own.data, indices, own.indptr))
-    posterior = Posterior(ActLikelihood(acts, taught, base), narrow, sigmas[acts.groups[used]], sigmas[-1])
+    posterior = Posterior(ActLikelihood(acts, taught, base), narrow, *sigmas(used))
     weights, _, transitions = posterior.difference(posterior.maximum())
     rows = acts.features[tested]
     places = np.minimum(np.searchsorted(used, rows.indices), len(used) - 1)
@@ -107,6 +110,22 @@ def adapted(acts: Acts, taught: np.ndarray, base: Scored, tested: np.ndarray, si
         (rows.data * (used[places] == rows.indices), places, rows.indptr), (len(tested), len(used))
     )
     return Scored(known @ weights, transitions)
+
+
+def excerpt(acts: Acts, rows: np.ndarray, model: Scored, chosen: np.ndarray) -> Scored:
+    """The scores of the `chosen` among the rows, with the transitions to neighbours that are left out.
+
+    Those neighbours have the labels that the model gives them.
+    """
+    scores, labels = model.scores.copy(), model.scores.shape[1]
+    if len(chosen) < len(rows):
+        guesses, inside = decode(acts, rows, model), np.isin(np.arange(len(rows)), chosen)
+        transitions = model.transitions.reshape(labels, 2, labels)
+        for at in np.flatnonzero((inside[:-1] != inside[1:]) & (np.diff(acts.sequences[rows]) == 0)):
+            step = transitions[:, int(acts.single[rows[at + 1]])]
+            scores[at] += step[:, guesses[at + 1]]
+            scores[at + 1] += step[guesses[at]]
+    return Scored(scores[chosen], model.transitions)
 
 
 def decode(acts: Acts, rows: np.ndarray, model: Scored) -> np.ndarray:

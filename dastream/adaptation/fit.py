@@ -16,15 +16,15 @@ if TYPE_CHECKING:
     from dastream.adaptation.observations import Observations
 
 SIGMAS = {
-    "words": 0.1,
-    "trigrams": 0.2,
-    "affixes": 0.05,
-    "boundary": 0.1,
-    "timing": 0.05,
-    "context": 0.1,
-    "bias": 0.1,
-    "encoder": 0.02,
-    "transitions": 0.1,
+    "words": 0.06,
+    "trigrams": 0.15,
+    "affixes": 0.03,
+    "context": 0.05,
+    "timing": 0.02,
+    "boundary": 0.02,
+    "bias": 0.02,
+    "encoder": 0.004,
+    "transitions": 0.02,
 }
 """How far each group's weights are expected to lie from the base model's. `words` are 1- and 2-grams."""
 

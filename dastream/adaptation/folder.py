@@ -179,7 +179,7 @@ def speakers_profiles(
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other processes from changing the folder's profiles, so that neither loses the other's change."""
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # the examples are what people said
     with (folder / ".lock").open("a") as file:
         if sys.platform != "win32":
             import fcntl

@@ -1,6 +1,7 @@
 """What profiles are fitted to: runs of tokens with their true labels. They suit any model."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import msgspec
 
@@ -24,11 +25,6 @@ class Passage(msgspec.Struct, frozen=True):
     continues: bool = False
     """It is the same speaker's next turn after the passage before it."""
 
-    @property
-    def acts(self) -> int:
-        """How many labelled acts it holds."""
-        return sum(bool(label and end) for label, end in zip(self.labels, self.ends, strict=True))
-
 
 def corpus_passages(lines: Sequence[Line], model: Model) -> dict[str, list[Passage]]:
     """Each speaker's turns, in which the context is what `model` makes of the others' acts."""
@@ -39,9 +35,10 @@ def corpus_passages(lines: Sequence[Line], model: Model) -> dict[str, list[Passa
         context = [act.label for act in progress(acts, "Tagging", len(lines))]
     found: dict[str, list[Passage]] = {}
     last_dialog: dict[str, str] = {}
-    for speaker, tokens, owners in turns(lines, context, model.wait, given=True):
+    for speaker, tokens, owners in turns(lines, context, model.wait, given="boundary" in model.groups):
         dialog = lines[owners[0]].dialog
-        labels, ends = [lines[index].label for index in owners], [token.boundary for token in tokens[:-1]]
+        labels = [lines[index].label for index in owners]
+        ends: list[bool | None] = [this != following for this, following in pairwise([*owners, None])]
         found.setdefault(speaker, []).append(
             Passage(tokens, labels, ends, last_dialog.get(speaker) == dialog)
         )

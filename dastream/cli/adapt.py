@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from collections import Counter
 from pathlib import Path
 
 from dastream.adaptation.corrections import corrected_lines
@@ -58,19 +59,19 @@ def _adapt(args: argparse.Namespace, model: Model) -> None:
     dialogs = {line.dialog for line in labelled}
     found = corpus_passages([line for line in lines if line.dialog in dialogs], model)
     passages = {
-        name: turns for name, turns in found.items() if name in speakers and any(p.acts for p in turns)
+        name: turns for name, turns in found.items() if name in speakers and any(any(p.labels) for p in turns)
     }
     if not passages:
         raise DastreamError(f"{args.corpus} has no labelled acts to learn from")
     if args.site:
         passages = {site_profile(args.site): [passage for turns in passages.values() for passage in turns]}
     sigmas = {group: sigma for chosen in args.sigma for group, sigma in chosen.items()}
-    rows = []
+    rows, counts = [], Counter(line.speaker for line in labelled)
     for name, turns in progress(sorted(passages.items()), "Adapting", len(passages)):
         with locked(args.out):
             record = record_of(args.out, name, model).with_passages(model, turns, sigmas)
             record.save(args.out)
-        acts = sum(passage.acts for passage in turns)
+        acts = len(labelled) if args.site else counts[name]
         rows.append([name, f"{acts:,}", str(len(record.corrections)), path_of(args.out, name).name])
     print_tables(
         [Table(f"Profiles for {model.name} in {args.out}", ["Profile", "acts", "corrections", "file"], rows)]

@@ -43,6 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     model = Model.load(args.model)
     other = Model.load(args.against) if args.against else model
+    if not args.given_segments and "boundary" in model.groups + other.groups:
+        raise DastreamError("a model that was trained with its boundaries given needs --given-segments")
     labels = FIRST_FOUR if args.four_labels else model.labels
     audio = not args.no_prosody and bool(model.fusion or other.fusion)
     lines = read_mapped(args.corpus, labels, dict(args.map), audio)

@@ -1,6 +1,7 @@
 """`dastream train`: train a model from a recipe."""
 
 import argparse
+import tempfile
 from pathlib import Path
 
 from dastream.errors import DastreamError
@@ -28,14 +29,13 @@ def run(args: argparse.Namespace) -> None:
     out = out / f"{recipe.name}.npz" if out.is_dir() else out
     if out.suffix != ".npz":
         raise DastreamError(f"--out must be an existing folder or end in .npz, not {str(out)!r}")
-    with replacing(
-        out.with_suffix(".md")
-    ) as file:  # opened first, to learn of a wrong folder before the work
-        try:
-            trained = train(recipe, corpora)
-        except ModuleNotFoundError as error:
-            extra = "encoder" if error.name in ("torch", "transformers") else "train"
-            raise DastreamError(f"this recipe needs {error.name}: install dastream[{extra}]") from error
+    out.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=out.parent).close()  # a folder that cannot be written fails before the work
+    try:
+        trained = train(recipe, corpora)
+    except ModuleNotFoundError as error:
+        raise DastreamError(f"this recipe needs {error.name}: install dastream[encoder]") from error
+    with replacing(out.with_suffix(".md")) as file:
         file.write(card(recipe, args.recipe, corpora, trained).encode())
         trained.model.save(out)
     print_tables(figures(trained))

@@ -1,6 +1,7 @@
 """Imports a recorded session: the acts that a model finds in it, their corrections and their audio."""
 
 import hashlib
+import logging
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -26,6 +27,8 @@ KIOSK = "kiosk"
 _KEPT_SECONDS = 60.0  # a dialog may begin before the words that open it arrive
 _DRIFT_SECONDS = 0.1
 _TAIL_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
 
 
 class SessionLine(Line, omit_defaults=True):
@@ -63,7 +66,10 @@ class SessionImporter:
                 self._listen(item, now)
             for event in events:
                 self._follow(event, engine)
-            self._note(item)
+            if isinstance(item, Correct) and run.header.model_checksum not in (None, model.checksum):
+                log.warning("the correction of %s is left out: another model's acts have other ids", item.act)
+            else:
+                self._note(item)
 
     def _listen(self, audio: Audio, now: float) -> None:
         """Keep a block, with its start on the engine's clock."""

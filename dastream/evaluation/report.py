@@ -107,7 +107,11 @@ def class_table(scores: Scores) -> Table:
 
 def page(report: Report) -> str:
     """An HTML page that loads nothing else."""
-    reliability = {s.name: [(b.confidence, b.accuracy) for b in s.scores.calibration] for s in report.systems}
+    fewest = min(10, report.system.scores.acts // 20)  # a bin of a few acts would show only chance
+    reliability = {
+        s.name: [(b.confidence, b.accuracy) for b in s.scores.calibration if b.acts >= fewest]
+        for s in report.systems
+    }
     right = percent_axis("Labels right")
     charts = [
         line_chart(

@@ -14,10 +14,10 @@ from dastream.corpus.labels import OTHERS, read_mapped, unknown_label
 from dastream.corpus.lines import Line
 from dastream.corpus.reader import read_corpus
 from dastream.errors import DastreamError
-from dastream.tagging.cues import GROUPS
 from dastream.training.neural.settings import EncoderSettings
 
 MAX_LABELS = 200
+FEATURES = ("words", "affixes", "timing", "context")
 PARTIAL = "|"
 """Joins the labels of an act that is only known to have one of them."""
 
@@ -63,7 +63,7 @@ class Recipe(_Table, frozen=True, kw_only=True):
     """By default, all that the corpora have."""
     questions: tuple[str, ...] | None = None
     """By default, the labels with "question" in their name."""
-    features: tuple[str, ...] = ("words", "affixes", "timing", "context")
+    features: tuple[str, ...] = FEATURES
     wait: Annotated[float, Meta(gt=0, le=1e6)] = 0.5
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     folds: Annotated[int, Meta(ge=2, le=100)] = 5
@@ -89,8 +89,8 @@ def load_recipe(path: Path) -> tuple[Recipe, list[Corpus]]:
         recipe = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Recipe)
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise DastreamError(f"{path} is not a valid recipe: {error}") from error
-    if unknown := set(recipe.features) - GROUPS.keys():
-        raise DastreamError(f"{path}: unknown features {sorted(unknown)}; choose from {', '.join(GROUPS)}")
+    if unknown := set(recipe.features) - set(FEATURES):
+        raise DastreamError(f"{path}: unknown features {sorted(unknown)}; choose from {', '.join(FEATURES)}")
     if not any("words" in source.use for source in recipe.corpus):
         raise DastreamError(f'{path}: no corpus has "words" in its `use`')
     if recipe.encoder is None and any(source.auxiliary for source in recipe.corpus):

@@ -10,7 +10,7 @@ from dastream.tagging.model import Model
 from dastream.tagging.profile import Profile
 from dastream.tagging.weights import Weights
 from tools import rohdin
-from tools.rohdin import LABELS, Experiment, Prior
+from tools.rohdin import LABELS, ByCount, ByGroup, Experiment
 from tools.rohdin_chain import Scored, _by_tag, adapted, collapse
 
 
@@ -36,22 +36,22 @@ def test_a_chain_of_acts_learns_what_the_products_adaptation_learns_from_words()
 
     acts, rows = collapse(taught + tested, LABELS), np.arange(41)
     blank = Scored(np.zeros((40, 6)), np.zeros((6, 12)))
-    scored = adapted(acts, rows[:40], blank, rows[40:], np.full(6, 0.5))
+    scored = adapted(acts, rows[:40], blank, rows[40:], lambda used: (np.full(len(used), 0.5), 0.5))
     marginals = Chains([1]).expect(*_by_tag(acts, rows[40:], scored)).marginals.reshape(2, 6).sum(axis=0)
     assert marginals.max() > 0.4
     assert [act.scores.get(label, 0) for label in LABELS] == pytest.approx(marginals, abs=0.02)
 
 
 def test_an_si_model_knows_nothing_of_its_speaker_until_it_is_adapted(tmp_path, monkeypatch):
-    monkeypatch.setattr(rohdin, "SHARED", [Prior(2, 2, 2)])
-    monkeypatch.setattr(rohdin, "BY_GROUP", [Prior(1, 1, 500), Prior(500, 500, 500)])
+    grids = {"SI + MAP": [ByGroup(2, 2, 2)], "SI + MAP by count": [ByCount(1, 100), ByCount(9999, 1)]}
+    monkeypatch.setattr(rohdin, "GRIDS", grids)
     monkeypatch.setattr(rohdin, "SIZES", (10,))
     splits = [
         meeting(name, 2, acts, seed) for seed, (name, acts) in enumerate([("t", 300), ("d", 60), ("e", 60)])
     ]
     results, tests, curve = rohdin.report(Experiment(splits, tmp_path), tmp_path / "curve.svg")
     errors = {name: float(overall) for name, overall, *_ in results.rows}
-    assert errors["SI"] > 20 > errors["SI + MAP by group"]
-    assert tests.rows[-1][1:3] == ["1/1, 1/1, 1/500"] * 2
-    assert [row[0] for row in curve.rows] == ["0", "10", "all"]
+    assert errors["SI"] > 20 > errors["SI + MAP by count"]
+    assert tests.rows[-1][1:3] == ["1/1 ÷ √(1 + n/100)"] * 2
+    assert curve.header == ["Model", "0", "10", "all"]
     assert (tmp_path / "curve.svg").read_text("utf-8").count("<polyline") == 3
