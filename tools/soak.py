@@ -28,6 +28,7 @@ from dastream.settings import Settings
 
 BLOCK = SAMPLE_RATE // 10
 STRANGERS = 3  # new sites during each dialog
+WARM_UP = 20_000  # new sites beforehand, to fill the bounded caches of words and names
 
 
 class Sample(NamedTuple):
@@ -62,15 +63,21 @@ def script(period: int) -> list[tuple[float, Input]]:
     return sorted(inputs, key=lambda entry: entry[0])
 
 
-def soak(dialogs: int, period: int, samples: int, audio_every: int = 1) -> Iterator[Sample]:
+def stranger(name: str) -> Transcript:
+    """A partial whose site, speaker and last word are all new."""
+    return Transcript(f"hello {name}", final=False, site=name, speaker=name)
+
+
+def soak(dialogs: int, period: int, samples: int, audio_every: int = 1, warm_up: int = 0) -> Iterator[Sample]:
     """Run so many dialogs, `period` seconds apart, and stop `samples` times to measure."""
     engine, inputs = Engine(settings=Settings(max_sites=20, dialog_idle=5, contours=True)), script(period)
     acts, with_prosody, latencies = 0, 0, []
+    for number in range(-warm_up, 0):
+        engine.feed(stranger(f"early{number}"), 10.0 * number)
     for number in range(dialogs):
         zero = number * period
-        for stranger in range(STRANGERS):
-            name = f"new-{number}-{stranger}"
-            engine.feed(Transcript(f"hello {name}", final=False, site=name, speaker=name), zero)
+        for count in range(STRANGERS):
+            engine.feed(stranger(f"new-{number}-{count}"), zero)
         for at, item in inputs:
             if isinstance(item, Transcript):
                 # A recogniser's ids and clock run on.
@@ -102,7 +109,7 @@ def main() -> None:
     parser.add_argument("--period", type=int, default=150, help="seconds from one dialog to the next")
     args = parser.parse_args()
     rows = []
-    for sample in soak(args.hours * 3600 // args.period, args.period, 8):
+    for sample in soak(args.hours * 3600 // args.period, args.period, 8, warm_up=WARM_UP):
         resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
         median, high = np.percentile(sample.latencies, [50, 99]) * 1000
         figures = (
