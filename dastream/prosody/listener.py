@@ -16,6 +16,9 @@ LEAST_GAIN, GREATEST_GAIN = 0.25, 20.0
 Actors are more clear-cut than people in a real talk. In MRDA's training meetings, 4% of longer statements
 rise, and a quarter of the questions that are worded as statements do not.
 """
+FAINT = 0.7
+"""Evidence of less than this many nats, about 2 to 1, is ignored: it spoils as many labels as it mends."""
+_STRETCH = 1.3  # so that clear evidence, of 3 nats, keeps its weight
 
 
 class Listener:
@@ -24,7 +27,8 @@ class Listener:
     def __init__(self, fusion: Fusion, labels: Sequence[str]) -> None:
         self._fusion = fusion
         self._classes, questions = fusion.meta["classes"], fusion.meta["questions"]
-        self._heard = np.array([labels.index(label) for label in self._classes])
+        self._places = [labels.index(label) for label in self._classes]
+        self._heard = np.array(self._places)
         self._asks = np.array([label in questions[:1] for label in self._classes])
         self._questions = np.array([label in questions for label in labels])
         self._baselines: dict[str, Baseline] = {}
@@ -48,8 +52,14 @@ class Listener:
     def fuse(self, features: np.ndarray, scores: np.ndarray) -> Verdict:
         """The verdict on an act with these features, whose words have these scores."""
         prosody = softmax(self._fusion.classifier(features))
-        gains = softmax(self._fusion.combiner(combiner_inputs(scores, self._heard, prosody, features)))
-        gains[self._asks] = gains[self._asks].clip(LEAST_GAIN * gains[0], GREATEST_GAIN * gains[0])
+        evidence = self._fusion.combiner(combiner_inputs(scores, self._heard, prosody, features))
+        evidence -= evidence[0]
+        gains = np.exp(_STRETCH * (evidence - evidence.clip(-FAINT, FAINT)))
+        asking = min(max(gains @ self._asks, LEAST_GAIN), GREATEST_GAIN)
+        if scores.argmax() not in self._places:
+            # Nearly every "okay" only listens, so words leave "okay?" about 1%: a clear rise counts more.
+            asking *= min(max(asking / 2, 1), 6)
+        gains[self._asks] = asking
         heard = scores[self._heard] * gains
         # Nothing is known of how the other labels sound, so they keep their odds against the best class but
         # the yes/no question: "okay?" may become one. Other kinds of question keep theirs against that too.

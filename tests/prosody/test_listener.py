@@ -77,16 +77,27 @@ def test_a_rise_that_outlasts_the_recognisers_word_is_heard(fusion):
 @pytest.mark.parametrize("hertz", [RISE, FALL, [210, 140, 140]])
 def test_labels_that_the_speech_lacked_are_not_erased(fusion, hertz):
     assert judge(fusion, recording(hertz), {"yes": 0.4, "statement": 0.3, "order": 0.3}) == "yes"
-    assert judge(fusion, recording(hertz), {"yes": 0.995, "yes_no_question": 0.005}) == "yes"
+    assert judge(fusion, recording(hertz), {"yes": 0.997, "yes_no_question": 0.003}) == "yes"
     assert (
         judge(fusion, recording(hertz), {"repeat_request": 0.6, "yes_no_question": 0.4}) == "repeat_request"
     )
 
 
 def test_an_okay_becomes_a_question_only_by_rising(fusion):
-    okay = {"yes": 0.85, "yes_no_question": 0.15}
+    okay = {"yes": 0.99, "yes_no_question": 0.01}
     assert judge(fusion, recording(RISE), okay) == "yes_no_question"
     assert judge(fusion, recording(FALL), okay) == "yes"
+
+
+def test_a_rise_does_not_overrule_words_that_are_surely_a_statement(fusion):
+    assert judge(fusion, recording(RISE), {"statement": 0.96, "yes_no_question": 0.04}) == "statement"
+
+
+def test_faint_evidence_leaves_the_words_scores_as_they_were(fusion):
+    mute = fusion.combiner._replace(output=0 * fusion.combiner.output, direct=0 * fusion.combiner.direct)
+    faint = Fusion(fusion.meta, fusion.classifier, mute._replace(output_bias=np.array([0, 0.5, -0.5])))
+    verdict = Listener(faint, LABELS).fuse(fusion.classifier.mean, scores(**UNSURE))
+    assert verdict.scores == pytest.approx(scores(**UNSURE))
 
 
 def test_without_usable_audio_the_reason_is_given(fusion):
