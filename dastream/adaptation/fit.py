@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from dastream.adaptation.observations import Observations
 
 SIGMAS = {
-    "words": 0.06,
-    "trigrams": 0.15,
+    "words": 0.08,
+    "trigrams": 0.12,
     "affixes": 0.03,
-    "context": 0.05,
+    "context": 0.08,
     "timing": 0.02,
     "boundary": 0.02,
     "bias": 0.02,
-    "encoder": 0.004,
+    "encoder": 0.008,
     "transitions": 0.02,
 }
 """How far each group's weights are expected to lie from the base model's. `words` are 1- and 2-grams."""
@@ -35,7 +35,7 @@ _WHOLE_TURN_SIGMA = 16.0
 
 _WIDER = (3, 10, 30)
 _TRIAL_WORDS = 1200
-_CLEAR_GAIN = 2.0  # nats
+_CLEAR_NATS, _CLEAR_SHARE = 2.0, 0.1  # a gain counts if it is larger than both
 _NEGLIGIBLE = 1e-4
 
 
@@ -123,7 +123,7 @@ def _widened(seen: "Observations", sigmas: np.ndarray, *others: float) -> np.nda
     for factor in (1, *_WIDER):
         wider = np.where(words, factor * sigmas, sigmas)
         loss = first.loss(second.fit(wider, *others)) + second.loss(first.fit(wider, *others))
-        if loss > least - _CLEAR_GAIN:
+        if loss > min(least - _CLEAR_NATS, least * (1 - _CLEAR_SHARE)):
             break
         best, least = wider, loss
     return best
