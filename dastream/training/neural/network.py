@@ -61,11 +61,15 @@ class Network(nn.Module):
             + nn.functional.embedding(places[1], self.heard(known)) * (heard > 0)[..., None]
         )
         inputs = torch.cat((_thinned(torch.cat((own, other), -1), rate), signals), -1)
-        outputs = dropout(self.lstm(inputs)[0], rate)
+        outputs = self.lstm(inputs)[0]
+        outputs = dropout(outputs, rate) if self._settings.fresh_dropout else _thinned(outputs, rate)
         now, next_, second = self.head(torch.cat((outputs, inputs), -1)).chunk(REACH + 1, -1)
         one = now + _ahead(next_, 1)
         two = one + _ahead(second, 2) * _ahead((words != _END)[..., None], 1)  # no word sees past its turn
-        return torch.stack((now, one, two)).relu() * dropout(torch.ones_like(now), rate / 3), outputs
+        hidden = torch.stack((now, one, two)).relu()
+        if self._settings.fresh_dropout:
+            hidden = hidden * dropout(torch.ones_like(now), rate / 3)
+        return hidden, outputs
 
     @torch.no_grad()
     def arrays(self, contexts: int) -> dict[str, np.ndarray]:

@@ -25,6 +25,8 @@ class EncoderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     memory: bool = False
     """Keep a speaker's state from turn to turn."""
     dropout: _Share = 0.2
+    fresh_dropout: bool = False
+    """Above the LSTM, drop other units at each word instead of the same ones all through: for little data."""
     word_dropout: _Share = 0.02
     """How often a frequent word is hidden behind its spelling. Rare ones are up to eight times as often."""
     jitter: _Share = 0.2
