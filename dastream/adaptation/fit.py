@@ -47,6 +47,7 @@ def adapt(model: Model, passages: Sequence[Passage], sigmas: Mapping[str, float]
     """
     if (seen := _observed(model, None, passages)) is None:
         return nothing(model)
+    seen = seen.without_boundary_bias()
     chosen = SIGMAS | dict(sigmas or {})
     by_kind = {kind: chosen[group] for group, kinds in GROUPS.items() for kind in kinds}
     by_kind["3"] = chosen["trigrams"]

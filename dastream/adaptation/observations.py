@@ -19,6 +19,7 @@ from dastream.tagging.profile import Profile
 from dastream.tagging.scene import END
 from dastream.tagging.scorer import Scorer
 
+_LEANS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5)
 _NATS_PER_WORD = 0.001  # a tolerance in step with the data keeps the number of steps from growing with it
 
 
@@ -53,6 +54,24 @@ class Observations(NamedTuple):
         """The negative log likelihood under a difference, in nats."""
         scores = self.sparse @ difference.sparse + self.dense @ difference.dense
         return self._likelihood()(scores, difference.transitions).log_total
+
+    def without_boundary_bias(self) -> Self:
+        """With the base model's overall lean towards ending acts taken out, as far as the words show one.
+
+        A model may lean so on purpose, as that lowers its DER. A profile fitted to the leaning scores would
+        undo it.
+        """
+        last = np.arange(len(self.transitions)) >= len(self.transitions) // 2
+        likelihood = self._likelihood()
+        lean = min(
+            _LEANS,
+            key=lambda lean: (
+                likelihood(
+                    np.zeros_like(self.scores) - lean * last, np.zeros_like(self.transitions)
+                ).log_total
+            ),
+        )
+        return self._replace(scores=self.scores - lean * last)
 
     def _likelihood(self) -> Likelihood:
         return Likelihood(

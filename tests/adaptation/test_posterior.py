@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
 from dastream.adaptation.likelihood import Chains, Likelihood
-from dastream.adaptation.observations import feature_matrix
+from dastream.adaptation.observations import Observations, feature_matrix
 from dastream.adaptation.posterior import Posterior
 from dastream.tagging.weights import allowed_transitions
 from dastream.training import crf
@@ -68,3 +68,13 @@ def test_with_a_zero_prior_mean_the_maximum_is_crfsuites():
         np.array([theirs.sparse[theirs.cues[c], s] for c, s in columns]), abs=2e-3
     )
     assert ours.transitions == pytest.approx(theirs.transitions, abs=2e-3)
+
+
+def test_a_models_lean_towards_ending_acts_is_taken_out_before_adapting():
+    # Half the words end an act, so a fair model scores both tags alike.
+    right = np.eye(2, dtype=bool)[[0, 1] * 5]
+    leaning = np.tile([0, 0.75], (10, 1))
+    seen = Observations(
+        leaning, np.zeros((2, 2)), right, np.zeros(10, int), csr_array((10, 1)), [], right[:, :0]
+    )
+    assert not seen.without_boundary_bias().scores.any()
