@@ -34,7 +34,9 @@ def run(args: argparse.Namespace) -> None:
     try:
         trained = train(recipe, corpora)
     except ModuleNotFoundError as error:
-        raise DastreamError(f"this recipe needs {error.name}: install dastream[encoder]") from error
+        raise DastreamError(
+            f"this recipe needs {error.name}: pip install '.[encoder]' in dastream's folder"
+        ) from error
     with replacing(out.with_suffix(".md")) as file:
         file.write(card(recipe, args.recipe, corpora, trained).encode())
         trained.model.save(out)

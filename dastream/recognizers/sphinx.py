@@ -17,7 +17,9 @@ class Sphinx:
         try:
             import pocketsphinx
         except ImportError as error:
-            raise DastreamError("pocketsphinx is not installed: pip install 'dastream[sphinx]'") from error
+            raise DastreamError(
+                "pocketsphinx is not installed: pip install '.[sphinx]' in dastream's folder"
+            ) from error
         # The two later passes would add 70 ms to each final, and make it no better.
         self._decoder = pocketsphinx.Decoder(
             samprate=SAMPLE_RATE, fwdflat=False, bestpath=False, loglevel="FATAL"

@@ -53,7 +53,9 @@ def _load(name: str) -> Any:
     try:
         from faster_whisper import WhisperModel
     except ImportError as error:
-        raise DastreamError("faster-whisper is not installed: pip install 'dastream[whisper]'") from error
+        raise DastreamError(
+            "faster-whisper is not installed: pip install '.[whisper]' in dastream's folder"
+        ) from error
     try:
         return WhisperModel(name, device="cpu", compute_type="int8")
     except Exception as error:  # the hub's client, CTranslate2 and the tokenizer each have their own

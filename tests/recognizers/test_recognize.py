@@ -77,7 +77,7 @@ def test_a_files_transcripts_can_be_printed(speech, tmp_path, capsys):
     [
         (["missing.wav"], "cannot read the audio file"),
         (["a.wav", "--language", "cs"], "use --engine whisper"),
-        (["a.wav", "--engine", "whisper"], "dastream[whisper]"),
+        (["a.wav", "--engine", "whisper"], ".[whisper]"),
         (["a.wav", "--speaker", "a/b"], "cannot name a speaker"),
         (["a.wav"], "no connection to the broker"),
     ],

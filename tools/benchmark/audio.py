@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -74,7 +75,7 @@ def replay(data: Path) -> Iterator[Row]:
 
 
 def felt(data: Path) -> Iterator[Row]:
-    """From the end of a sentence to its labels, with the bundled recogniser. Audio time plus measured compute."""
+    """From a sentence's end to its labels, with the bundled recogniser: audio time plus measured compute."""
     samples, lines = _joined(data, 300)
     transcriber, engine, size = Transcriber(Sphinx()), Engine(), round(_BLOCK * SAMPLE_RATE)
     seen: list[
@@ -89,7 +90,7 @@ def felt(data: Path) -> Iterator[Row]:
         costs = (decoded - began, time.perf_counter() - decoded)
         seen += [(event, now, *costs) for event in events if isinstance(event, Act)]
     early, finals = [], []
-    for line, following in zip(lines, lines[1:], strict=False):
+    for line, following in pairwise(lines):
         own = [item for item in seen if (line.start or 0) < item[1] < (following.start or 0) + 0.2]
         done = [item for item in own if item[0].state == "final"]
         if done and done[-1][0].label == line.label:
