@@ -49,12 +49,15 @@ def errors(found: Sequence[Outcome]) -> int:
 def acted(corpus: Path, model: Model, given: bool) -> str:
     lines = read_corpus(corpus)
     takes, scores = hear(lines, SEED), word_scores(model, lines)
-    texts, labels = np.array([bare(line).text for line in lines]), np.array([line.label for line in lines])
+    texts = np.array([bare(line).text for line in lines])
+    targets = np.array([FIRST_FOUR.index(line.label) for line in lines])
     systems: dict[str, list[Outcome]] = defaultdict(list)
     for train, test in folds(voices(corpus)):
         for name, equal in ("Unigram, equal priors", True), ("Unigram, the corpus's priors", False):
-            best = unigram(texts[train], labels[train], texts[test], equal).argmax(axis=1)
-            systems[name] += map(Outcome, labels[test].tolist(), np.unique(labels[train])[best].tolist())
+            best = unigram(texts[train], targets[train], texts[test], equal).argmax(axis=1)
+            systems[name] += [
+                Outcome(FIRST_FOUR[a], FIRST_FOUR[b]) for a, b in zip(targets[test], best, strict=True)
+            ]
         unseen, seen = [lines[index] for index in test], takes.where(np.isin(takes.line, train))
         systems["Words alone"] += outcomes(unseen, model, False, given)
         for name in CONTROL, FUSED:

@@ -16,9 +16,6 @@ LEAST_GAIN, GREATEST_GAIN = 0.25, 20.0
 Actors are more clear-cut than people in a real talk. In MRDA's training meetings, 4% of longer statements
 rise, and a quarter of the questions that are worded as statements do not.
 """
-FAINT = 0.7
-"""Evidence of less than this many nats, about 2 to 1, is ignored: it spoils as many labels as it mends."""
-_STRETCH = 1.3  # so that clear evidence, of 3 nats, keeps its weight
 
 
 class Listener:
@@ -53,8 +50,7 @@ class Listener:
         """The verdict on an act with these features, whose words have these scores."""
         prosody = softmax(self._fusion.classifier(features))
         evidence = self._fusion.combiner(combiner_inputs(scores, self._heard, prosody, features))
-        evidence -= evidence[0]
-        gains = np.exp(_STRETCH * (evidence - evidence.clip(-FAINT, FAINT)))
+        gains = np.exp(evidence - evidence[0])
         asking = min(max(gains @ self._asks, LEAST_GAIN), GREATEST_GAIN)
         if scores.argmax() not in self._places:
             # Nearly every "okay" only listens, so words leave "okay?" about 1%: a clear rise counts more.

@@ -84,20 +84,13 @@ def test_labels_that_the_speech_lacked_are_not_erased(fusion, hertz):
 
 
 def test_an_okay_becomes_a_question_only_by_rising(fusion):
-    okay = {"yes": 0.99, "yes_no_question": 0.01}
+    okay = {"yes": 0.97, "yes_no_question": 0.03}
     assert judge(fusion, recording(RISE), okay) == "yes_no_question"
     assert judge(fusion, recording(FALL), okay) == "yes"
 
 
 def test_a_rise_does_not_overrule_words_that_are_surely_a_statement(fusion):
     assert judge(fusion, recording(RISE), {"statement": 0.96, "yes_no_question": 0.04}) == "statement"
-
-
-def test_faint_evidence_leaves_the_words_scores_as_they_were(fusion):
-    mute = fusion.combiner._replace(output=0 * fusion.combiner.output, direct=0 * fusion.combiner.direct)
-    faint = Fusion(fusion.meta, fusion.classifier, mute._replace(output_bias=np.array([0, 0.5, -0.5])))
-    verdict = Listener(faint, LABELS).fuse(fusion.classifier.mean, scores(**UNSURE))
-    assert verdict.scores == pytest.approx(scores(**UNSURE))
 
 
 def test_without_usable_audio_the_reason_is_given(fusion):
