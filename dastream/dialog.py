@@ -46,7 +46,7 @@ class Dialog:
         self.conversation = Conversation(
             model, site=site, dialog=name, wait=wait, stamp=stamp, judge=self._judge, ids=ids
         )
-        self._listener = model.fusion and Listener(model.fusion, model.labels)
+        self._listener = Listener(model.fusion, model.labels) if model.fusion else None
 
     def hear(self, transcript: Transcript, placed: Placement, track: Track | None, ends: bool) -> list[Event]:
         """Tag a transcript's words, which lie on `track`."""

@@ -100,7 +100,7 @@ class Encoder:
     def run(self, tokens: Sequence[Token], state: State) -> tuple[list[State], np.ndarray]:
         """The state after each token, and their vectors (tokens × 3 × width)."""
         numbers = np.array([signals(token) for token in tokens], np.float32)
-        columns = []
+        columns: list[np.ndarray] = []
         for token, row in zip(tokens, numbers, strict=True):
             columns += (self._word(token.word), self._other(token.context, token.heard), row)
         below = inputs = np.concatenate(columns).reshape(len(tokens), -1)

@@ -91,8 +91,8 @@ class Model:
             float(self.wait),
             self.questions,
             float(self.temperature),
-            self.encoder and self.encoder.meta,
-            self.fusion and self.fusion.meta,
+            self.encoder.meta if self.encoder else None,
+            self.fusion.meta if self.fusion else None,
         )
         return meta, arrays
 

@@ -43,9 +43,11 @@ class Scorer:
         known[at:] = tokens
         if self._tables:
             self._blocks[at:] = map(self._block, known[at - 2 :], known[at - 1 :], tokens)
-        if self._encoder:
-            states, vectors = self._encoder.run(tokens, self._states[at - 1]) if tokens else ([], [])
-            self._states[at:], self._vectors[at:] = states, vectors
+        del self._states[at:], self._vectors[at:]
+        if self._encoder and tokens:
+            states, vectors = self._encoder.run(tokens, self._states[-1])
+            self._states += states
+            self._vectors.extend(vectors)
 
     def emissions(self, first: int) -> np.ndarray:
         """Tokens × tags, from `first` on."""

@@ -1,6 +1,7 @@
 """Corpora as batches of the very tokens that the live tagger would make."""
 
 import random
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -108,10 +109,10 @@ def _cut(stream: Run, rng: random.Random) -> Iterator[Run]:
     start, advance = 0, rng.randrange(_LONGEST // 2, _LONGEST)  # other cuts in each epoch
     while True:
         yield Run(stream.columns[start : start + _LONGEST], stream.signals[start : start + _LONGEST])
-        later = starts[np.searchsorted(starts, start, "right") :]
+        later = starts[bisect(starts, start) :]
         if start + _LONGEST >= size or not len(later):
             return
-        start, advance = later[max(np.searchsorted(later, start + advance, "right") - 1, 0)], _LONGEST
+        start, advance = later[max(bisect(later, start + advance) - 1, 0)], _LONGEST
 
 
 def stack(group: Sequence[Run]) -> Run:

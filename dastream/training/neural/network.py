@@ -84,7 +84,7 @@ class Network(nn.Module):
             "head_bias": self.head.bias,
         }
         for layer, (below, recurrent, *biases) in enumerate(self.lstm.all_weights):
-            for name, part in (("input", below), ("recurrent", recurrent), ("bias", sum(biases))):
+            for name, part in (("input", below), ("recurrent", recurrent), ("bias", biases[0] + biases[1])):
                 opening, forgetting, candidate, output = part.chunk(4)
                 numbers[f"{name}{layer}"] = torch.cat((opening, forgetting, output, candidate)).t()
         arrays = {
