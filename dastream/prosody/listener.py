@@ -24,8 +24,7 @@ class Listener:
     def __init__(self, fusion: Fusion, labels: Sequence[str]) -> None:
         self._fusion = fusion
         self._classes, questions = fusion.meta["classes"], fusion.meta["questions"]
-        self._places = [labels.index(label) for label in self._classes]
-        self._heard = np.array(self._places)
+        self._heard = np.array([labels.index(label) for label in self._classes])
         self._asks = np.array([label in questions[:1] for label in self._classes])
         self._questions = np.array([label in questions for label in labels])
         self._baselines: dict[str, Baseline] = {}
@@ -51,11 +50,7 @@ class Listener:
         prosody = softmax(self._fusion.classifier(features))
         evidence = self._fusion.combiner(combiner_inputs(scores, self._heard, prosody, features))
         gains = np.exp(evidence - evidence[0])
-        asking = min(max(gains @ self._asks, LEAST_GAIN), GREATEST_GAIN)
-        if scores.argmax() not in self._places:
-            # Nearly every "okay" only listens, so words leave "okay?" about 1%: a clear rise counts more.
-            asking *= min(max(asking / 2, 1), 6)
-        gains[self._asks] = asking
+        gains[self._asks] = gains[self._asks].clip(LEAST_GAIN, GREATEST_GAIN)
         heard = scores[self._heard] * gains
         # Nothing is known of how the other labels sound, so they keep their odds against the best class but
         # the yes/no question: "okay?" may become one. Other kinds of question keep theirs against that too.

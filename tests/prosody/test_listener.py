@@ -77,14 +77,14 @@ def test_a_rise_that_outlasts_the_recognisers_word_is_heard(fusion):
 @pytest.mark.parametrize("hertz", [RISE, FALL, [210, 140, 140]])
 def test_labels_that_the_speech_lacked_are_not_erased(fusion, hertz):
     assert judge(fusion, recording(hertz), {"yes": 0.4, "statement": 0.3, "order": 0.3}) == "yes"
-    assert judge(fusion, recording(hertz), {"yes": 0.997, "yes_no_question": 0.003}) == "yes"
+    assert judge(fusion, recording(hertz), {"yes": 0.96, "yes_no_question": 0.04}) == "yes"
     assert (
         judge(fusion, recording(hertz), {"repeat_request": 0.6, "yes_no_question": 0.4}) == "repeat_request"
     )
 
 
 def test_an_okay_becomes_a_question_only_by_rising(fusion):
-    okay = {"yes": 0.97, "yes_no_question": 0.03}
+    okay = {"yes": 0.85, "yes_no_question": 0.15}
     assert judge(fusion, recording(RISE), okay) == "yes_no_question"
     assert judge(fusion, recording(FALL), okay) == "yes"
 
