@@ -32,6 +32,10 @@ class _Reader(StreamReaderAdapter):
             acknowledge_at_once(self._socket)
         return data
 
+    def hang_up(self) -> None:
+        self._transport.close()
+        self._reader.feed_eof()
+
 
 class _Writer(StreamWriterAdapter):
     async def drain(self) -> None:
@@ -57,6 +61,13 @@ class _Broker(Broker):
             pass  # whatever a client sent or however it left, asyncio would log it as our failure
         finally:
             writer.close()
+
+    async def _stop_handler(self, handler: Any) -> None:
+        # amqtt waits for its cancelled reader, but before Python 3.12 a packet that comes just then makes
+        # the reader miss the cancellation.
+        if handler.reader:
+            handler.reader.hang_up()
+        await super()._stop_handler(handler)
 
     async def _publish_retained_messages_for_subscription(self, subscription: Any, session: Any) -> None:
         # amqtt sends a new client the retained messages that match anybody's filters.
