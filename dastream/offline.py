@@ -105,7 +105,7 @@ def _batched(
     for number, turn in enumerate(turns, 1):
         for index in turn:
             line, last = lines[index], words[index][-1]
-            label, confidence, named = labelled(model, next(scores), last)
+            label, confidence, named = labelled(model, next(scores).tolist(), last)
             start, end = _times(line, words[index][0].start, last.end)
             act = Act(
                 id=f"{ids}-{index + 1}",

@@ -39,10 +39,10 @@ def split(text: str) -> list[Word]:
     return spoken([Word(piece) for piece in text.split()])
 
 
-def spoken(words: Sequence[Word]) -> list[Word]:
+def spoken(words: list[Word]) -> list[Word]:
     """The words, with each piece of bare punctuation joined to its neighbour."""
     if all(map(normalise, map(_text, words))):
-        return list(words)
+        return words
     kept: list[Word] = []
     opening = ""
     for word in words:

@@ -134,7 +134,7 @@ class Conversation:
             scores = stream.close(scene.closing(_KIOSK, words[-1], self._wait))[-1].scores
             if words[-1].text.endswith((".", "!")):  # unlike a recogniser's, the kiosk's full stop is meant
                 scores = scores * [label not in self._model.questions for label in self._model.labels] + 1e-3
-            label = labelled(self._model, scores, words[-1])[0]
+            label = labelled(self._model, scores.tolist(), words[-1])[0]
         for word in words:
             self._scene.add_word(_KIOSK, word)
         self._scene.add_act(_KIOSK, label)
@@ -244,7 +244,7 @@ class Conversation:
         words = state.words[span.start : span.stop]
         verdict = self._judge(state.name, words, span.scores, stage == "final") if self._judge else "no audio"
         fused = None if isinstance(verdict, str) else verdict
-        label, confidence, scores = labelled(self._model, (fused or span).scores, words[-1])
+        label, confidence, scores = labelled(self._model, (fused or span).scores.tolist(), words[-1])
         transcript, late = state.origins[span.stop - 1]
         return Act(
             id=old.id if old else next(self._act_ids),

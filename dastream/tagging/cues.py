@@ -27,17 +27,24 @@ _SLOTS_OF = {
     "c": (2, 3),
 }
 _SECONDS = (0.01, 0.1, 0.2, 0.35, 0.5, 0.8, 1.5, 4.0)
+BIAS = "0"
+BOUNDARY = ("b inside", "b last")
+
+
+def ngrams(second_last: str, last: str, word: str) -> tuple[str, str, str]:
+    """The cues of the n-grams that end with a word."""
+    return f"1 {word}", f"2 {last} {word}", f"3 {second_last} {last} {word}"
 
 
 def cues_of(second_last: Token, last: Token, token: Token, groups: Collection[str]) -> list[str]:
     """The cues of a token, given the two before it."""
-    word, cues = token.word, ["0"]
+    word, cues = token.word, [BIAS]
     if "words" in groups:
-        cues += (f"1 {word}", f"2 {last.word} {word}", f"3 {second_last.word} {last.word} {word}")
+        cues += ngrams(second_last.word, last.word, word)
     if "affixes" in groups and len(word) > 3 and word != END:
         cues += (f"a -{word[-1:]}", f"a -{word[-2:]}", f"a -{word[-3:]}", f"a {word[:3]}-")
     if "boundary" in groups and token.boundary is not None:
-        cues.append("b last" if token.boundary else "b inside")
+        cues.append(BOUNDARY[token.boundary])
     if "timing" in groups and token.timing:
         pause, duration, since_others = (bisect(_SECONDS, value) for value in token.timing[:3])
         kind = "end" if word == END else "word"

@@ -12,23 +12,24 @@ _MARK_ODDS, _MARK_FLOOR = 40.0, 0.02
 _LEAST_SCORE = 0.001
 
 
-def labelled(model: Model, scores: np.ndarray, last: Word) -> tuple[str, float, dict[str, float]]:
+def labelled(model: Model, scores: list[float], last: Word) -> tuple[str, float, dict[str, float]]:
     """The label, confidence and scores of an act that ends with the word `last`."""
     if "?" in last.text and model.questions:
         questions = [model.labels.index(label) for label in model.questions]
-        scores = scores.copy()
-        scores[questions[0]] += _MARK_FLOOR
-        scores[questions] *= _MARK_ODDS
-        scores /= scores.sum()
-    values = scores.tolist()
-    label, named = model.labels[values.index(max(values))], by_label(model, values)
+        marked = np.array(scores)
+        marked[questions[0]] += _MARK_FLOOR
+        marked[questions] *= _MARK_ODDS
+        scores = (marked / marked.sum()).tolist()
+    label, named = model.labels[scores.index(max(scores))], by_label(model, scores)
     return label, named[label], named
 
 
 def by_label(model: Model, scores: Sequence[float]) -> dict[str, float]:
     """The scores worth publishing, to four places."""
-    pairs = zip(model.labels, scores, strict=True)
-    return {label: round(score * 10_000) / 10_000 for label, score in pairs if score >= _LEAST_SCORE}
+    labels = model.labels
+    return {
+        labels[at]: (score * 1e4 + 0.5) // 1 / 1e4 for at, score in enumerate(scores) if score >= _LEAST_SCORE
+    }
 
 
 def calibrated(marginals: np.ndarray, temperature: float) -> np.ndarray:

@@ -104,12 +104,12 @@ def start(data: Path) -> Iterator[Row]:
         main = psutil.Process(service.process.pid)
         family = [main, *main.children(recursive=True)]
         before = [sum(process.cpu_times()[:2]) for process in family]
-        time.sleep(20)
+        time.sleep(40)
         used = sum(sum(process.cpu_times()[:2]) for process in family) - sum(before)
         memory = sum(process.memory_info().rss for process in family)
     yield Row("`run` with a microphone: ready", duration(median(times)), target="1.5 s")
     yield Row("… resident, with its capture process", f"{memory / 1e6:.0f} MB", target="under 150 MB")
-    yield Row("… CPU on a call, with capture at 44.1 kHz", f"{used / 20:.1%} of a core", target="under 2%")
+    yield Row("… CPU of both while a call plays", f"{used / 40:.2%} of a core", target="under 2%")
     helps = [timed(lambda: subprocess.run([*DASTREAM, "--help"], capture_output=True)) for _ in range(9)]
     yield Row("`--help`", duration(median(helps)), target="0.2 s")
 
