@@ -13,7 +13,7 @@ import sys
 import threading
 from typing import Any
 
-BLOCK_SECONDS = 0.05
+BLOCK_SECONDS = 0.04
 """Waking up costs more than the audio does, so shorter blocks cost more CPU in proportion."""
 
 

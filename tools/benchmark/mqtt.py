@@ -105,11 +105,12 @@ def start(data: Path) -> Iterator[Row]:
         family = [main, *main.children(recursive=True)]
         before = [sum(process.cpu_times()[:2]) for process in family]
         time.sleep(40)
-        used = sum(sum(process.cpu_times()[:2]) for process in family) - sum(before)
+        used = [(sum(each.cpu_times()[:2]) - was) / 40 for each, was in zip(family, before, strict=True)]
         memory = sum(process.memory_info().rss for process in family)
     yield Row("`run` with a microphone: ready", duration(median(times)), target="1.5 s")
     yield Row("… resident, with its capture process", f"{memory / 1e6:.0f} MB", target="under 150 MB")
-    yield Row("… CPU of both while a call plays", f"{used / 40:.2%} of a core", target="under 2%")
+    parts = f"service {used[0]:.2%}, capture through PulseAudio {sum(used[1:]):.2%}"
+    yield Row("… CPU while a call plays", f"{sum(used):.2%} of a core", parts, target="under 2%")
     helps = [timed(lambda: subprocess.run([*DASTREAM, "--help"], capture_output=True)) for _ in range(9)]
     yield Row("`--help`", duration(median(helps)), target="0.2 s")
 
