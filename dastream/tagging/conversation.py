@@ -105,6 +105,8 @@ class Conversation:
                 return events + self.end_turn(speaker, "end_of_utterance")
             self._cut(state, state.final)
             events += self._finals(state, state.stream.commit())
+        if not state.words:  # all were withdrawn, so no turn has begun after all
+            state.turn = None
         return events + self._revisions(state) if self._partials else events
 
     def end_turn(self, speaker: str, reason: str) -> list[Event]:

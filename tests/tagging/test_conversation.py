@@ -124,3 +124,12 @@ def test_the_explanation_finds_the_word_that_decided():
     name, weight = explain(KIOSK, talk.example(act.id))[0]
     assert name == "word 1: where"
     assert weight > 1
+
+
+def test_a_withdrawn_partial_does_not_tie_the_next_words_to_an_old_prompt():
+    talk = conversation(KIOSK)
+    talk.prompt("Where to?", "p1")
+    talk.hear("visitor", split("uh"), final=False)
+    talk.hear("visitor", [], final=False)
+    talk.prompt("Shall I book it?", "p2", expects_confirmation=True)
+    assert [act.prompt for act in said("yes", talk)] == ["p2"]
