@@ -79,7 +79,7 @@ def act_scores(model: Model, turns: Sequence[Sequence[Sequence[Word]]]) -> np.nd
 def _blocks(
     model: Model, tokens: list[str], half: np.ndarray, firsts: np.ndarray, lasts: np.ndarray
 ) -> np.ndarray:
-    """Tokens × slots × tags: the summed weights of each token's cues, given each turn's first and last word."""
+    """Tokens × slots × tags: the summed weights of each token's cues. Turns run from firsts to lasts."""
     from scipy.sparse import csr_array
 
     row_of, table = model.weights.cues.get, model.weights.sparse
