@@ -16,15 +16,15 @@ if TYPE_CHECKING:
     from dastream.adaptation.observations import Observations
 
 SIGMAS = {
-    "words": 0.08,
-    "trigrams": 0.12,
+    "words": 0.06,
+    "trigrams": 0.09,
     "affixes": 0.03,
-    "context": 0.08,
+    "context": 0.05,
     "timing": 0.02,
     "boundary": 0.02,
-    "bias": 0.02,
-    "encoder": 0.008,
-    "transitions": 0.02,
+    "bias": 0.01,
+    "encoder": 0.002,
+    "transitions": 0.003,  # an act takes one at each word, so a small change moves long acts far
 }
 """How far each group's weights are expected to lie from the base model's. `words` are 1- and 2-grams."""
 
@@ -33,7 +33,7 @@ SIGMAS = {
 _CORRECTION_SIGMAS = {1: 0.3, 1.5: 0.8, 2: 2.0, 2.5: 6.0, 3: 8.0}
 _WHOLE_TURN_SIGMA = 16.0
 
-_WIDER = (3, 10, 30)
+_WIDER = (4, 13, 40)
 _TRIAL_WORDS = 1200
 _CLEAR_NATS, _CLEAR_SHARE = 2.0, 0.1  # a gain counts if it is larger than both
 _NEGLIGIBLE = 1e-4

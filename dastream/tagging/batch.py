@@ -27,7 +27,8 @@ def suits(model: Model) -> bool:
 
 def act_scores(model: Model, turns: Sequence[Sequence[Sequence[Word]]]) -> np.ndarray:
     """Acts × labels: the calibrated probabilities of each act of each turn, an act being its words."""
-    tokens, rows = [START.word] * REACH, []
+    tokens = [START.word] * REACH
+    rows: list[int] = []
     for turn in turns:
         start = len(tokens)
         tokens += [normalise(word.text) for words in turn for word in words]
