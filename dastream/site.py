@@ -21,7 +21,7 @@ from dastream.inputs import Audio, ChooseProfile, Control, PromptStarted, Transc
 from dastream.settings import Settings
 from dastream.speaker import Speaker
 from dastream.tagging.model import Model
-from dastream.tagging.profile import Example, Profile
+from dastream.tagging.profile import Example, Profile, site_profile
 from dastream.words import Word
 
 KEPT_ACTS = 100
@@ -200,12 +200,12 @@ class Site:
     def profile_name(self, speaker: str) -> str:
         """The name of the profile that the speaker's corrections go to."""
         return self.chosen.get(speaker) or (
-            speaker if speaker in self._shared.profiles else f"site:{self.name}"
+            speaker if speaker in self._shared.profiles else site_profile(self.name)
         )
 
     def profile(self, name: str) -> Profile | None:
         """The profile of this name, or else the site's."""
-        return self._shared.profiles.get(name) or self._shared.profiles.get(f"site:{self.name}")
+        return self._shared.profiles.get(name) or self._shared.profiles.get(site_profile(self.name))
 
     def health(self, now: float) -> Health:
         """The site's state, for the status."""

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from dastream.corpus.labels import PARTIAL
 from dastream.corpus.lines import bare
 from dastream.training.crf import train_words
-from dastream.training.recipe import PARTIAL, Crf, load_recipe
+from dastream.training.recipe import Crf, load_recipe
 
 
 def main() -> None:

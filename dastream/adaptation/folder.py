@@ -18,12 +18,11 @@ from dastream.adaptation import fit
 from dastream.adaptation.passages import Passage
 from dastream.errors import DastreamError
 from dastream.tagging.model import Model
-from dastream.tagging.profile import Example, Profile
+from dastream.tagging.profile import SITE_PREFIX, Example, Profile, site_profile
 from dastream.tagging.weights import Weights
 
 FORMAT_VERSION = 1
 SUFFIX = ".profile.npz"
-_SITE = "site:"
 
 log = logging.getLogger(__name__)
 
@@ -113,11 +112,6 @@ class Record:
         return self.with_passages(model, passages, self.sigmas)
 
 
-def site_profile(site: str) -> str:
-    """The name of the profile for a site's anonymous visitors."""
-    return _SITE + site
-
-
 def path_of(folder: Path, name: str) -> Path:
     """A profile's file. Only a plain lower-case name is used as it is, so no two names share a file."""
     plain = re.sub(r"[^a-z0-9_-]+", "_", name.lower())[:64].lstrip("-") or "_"
@@ -157,13 +151,15 @@ def speakers_profiles(
     found = {
         record.name: record
         for record in records(folder)
-        if record.name in speakers or record.name.startswith(_SITE)
+        if record.name in speakers or record.name.startswith(SITE_PREFIX)
     }
     sites = [
-        name for name in found if name.startswith(_SITE) and (site is None or name == site_profile(site))
+        name
+        for name in found
+        if name.startswith(SITE_PREFIX) and (site is None or name == site_profile(site))
     ]
     if len(sites) > 1 or (site is not None and not sites):
-        names = [name.removeprefix(_SITE) for name in found if name.startswith(_SITE)]
+        names = [name.removeprefix(SITE_PREFIX) for name in found if name.startswith(SITE_PREFIX)]
         raise DastreamError(f"{folder} has profiles of the sites {names}: choose one with --site")
     chosen = {
         speaker: speaker if speaker in found else sites[0]

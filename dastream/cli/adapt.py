@@ -7,13 +7,14 @@ from pathlib import Path
 
 from dastream.adaptation.corrections import corrected_lines
 from dastream.adaptation.fit import SIGMAS
-from dastream.adaptation.folder import locked, path_of, record_of, records, site_profile
+from dastream.adaptation.folder import locked, path_of, record_of, records
 from dastream.adaptation.passages import corpus_passages
 from dastream.corpus.labels import add_map_argument, read_mapped
 from dastream.corpus.writer import write_corpus
 from dastream.errors import DastreamError
 from dastream.evaluation.tables import Table, print_tables
 from dastream.tagging.model import DEFAULT_MODEL, Model
+from dastream.tagging.profile import site_profile
 from dastream.terminal import printable, progress
 
 

@@ -11,6 +11,8 @@ from dastream.errors import DastreamError
 
 OTHERS = "*"
 """In a label map, stands for each label that is neither in the map nor the model's."""
+PARTIAL = "|"
+"""Joins the labels of an act that is only known to have one of them."""
 
 
 def read_mapped(

@@ -8,6 +8,8 @@ from dastream.tagging.scene import Token
 from dastream.tagging.weights import Weights
 from dastream.words import Word
 
+SITE_PREFIX = "site:"
+
 
 class Example(msgspec.Struct, frozen=True):
     """One act, as the tagger saw it. It suits any model that has its label."""
@@ -29,3 +31,8 @@ class Profile:
     model: str
     """The checksum of that model."""
     difference: Weights
+
+
+def site_profile(site: str) -> str:
+    """The name of the profile for a site's anonymous visitors."""
+    return SITE_PREFIX + site

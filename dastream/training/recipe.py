@@ -10,7 +10,7 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 from msgspec import Meta, field
 
-from dastream.corpus.labels import OTHERS, read_mapped, unknown_label
+from dastream.corpus.labels import OTHERS, PARTIAL, read_mapped, unknown_label
 from dastream.corpus.lines import Line
 from dastream.corpus.reader import read_corpus
 from dastream.errors import DastreamError
@@ -18,8 +18,6 @@ from dastream.training.neural.settings import EncoderSettings
 
 MAX_LABELS = 200
 FEATURES = ("words", "affixes", "timing", "context")
-PARTIAL = "|"
-"""Joins the labels of an act that is only known to have one of them."""
 
 
 class _Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

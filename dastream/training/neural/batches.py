@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dastream.corpus.labels import PARTIAL
 from dastream.corpus.lines import Line
 from dastream.tagging.encoder import signals
 from dastream.tagging.schedule import dialogs, turns
@@ -50,7 +51,7 @@ class Task:
         self._lines += lines
         self._dialogs += [([first + index for index in dialog], share) for dialog in dialogs(lines).values()]
         rows = {
-            label: [label is None or name in label.split("|") for name in self.labels]
+            label: [label is None or name in label.split(PARTIAL) for name in self.labels]
             for label in {line.label for line in lines}
         }
         allowed = np.array([rows[line.label] for line in lines])

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
+from dastream.corpus.labels import PARTIAL
 from dastream.tagging.encoder import GIVEN, Encoder, EncoderMeta
 from dastream.tagging.model import Model
 from dastream.tagging.weights import Weights
@@ -39,7 +40,7 @@ def fit_encoder(
     tasks = [Task(labels, vocabulary, settings, wait)]
     for source in sources:
         if source.auxiliary:
-            own = sorted({name for line in source.lines if line.label for name in line.label.split("|")})
+            own = sorted({name for line in source.lines if line.label for name in line.label.split(PARTIAL)})
             tasks.append(Task(own, vocabulary, settings, wait))
         tasks[-1 if source.auxiliary else 0].add(source.lines, source.share)
 

@@ -74,7 +74,7 @@ class Network(nn.Module):
     @torch.no_grad()
     def arrays(self, contexts: int) -> dict[str, np.ndarray]:
         """The weights as `tagging.encoder.Encoder` takes them, with the first `contexts` contexts."""
-        kept = self._vocabulary.kept
+        kept = range(self._vocabulary.kept)
         words = self._vectors(torch.tensor(kept))[0]
         words[_UNKNOWN] = self.own.weight[_UNKNOWN]
         numbers = {

@@ -28,8 +28,8 @@ class Vocabulary:
         self.forms = ["", UNKNOWN, END, *(form for form, _ in counts.most_common())]
         self.learned = min(3 + sum(count >= _LEAST_COUNT for count in counts.values()), _MOST_WORDS)
         """The words before this index have vectors of their own."""
-        self.kept = list(range(self.learned))
-        """The words that the model file holds."""
+        self.kept = self.learned
+        """The words before this index go into the model file."""
         self.teacher = np.zeros((len(self.forms), 1), np.float32)
         if settings.teacher:
             self._consult(settings.teacher, settings.teacher_words)
@@ -48,7 +48,7 @@ class Vocabulary:
         wanted = {word: None for word, _ in entries if word.isalpha() and word.isascii() and word.islower()}
         known = set(self.forms)
         self.forms += [word for word in list(wanted)[:extra] if word not in known]
-        self.kept = list(range(min(len(self.forms), _MOST_WORDS)))
+        self.kept = min(len(self.forms), _MOST_WORDS)
         encoded = tokenizer(self.forms[3:], add_special_tokens=False)["input_ids"]
         vectors = np.array([table[ids or [tokenizer.unk_token_id]].mean(axis=0) for ids in encoded])
         vectors -= vectors.mean(axis=0)
