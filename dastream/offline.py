@@ -27,14 +27,13 @@ def tag_lines(
     prosody: bool = True,
     profiles: Mapping[str, Profile] | None = None,
     partials: bool = False,
-    wait: float | None = None,
 ) -> Iterator[Act]:
     """The final acts, each dialog's in the order that they became final.
 
     With `given_segments` there is one for each line, in the lines' order. With `partials`, partial and
     withdrawn acts come too, and all come in the order that they were made. `profiles` are by speaker.
     """
-    wait = model.wait if wait is None else wait
+    wait = model.wait
     time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     recordings = Recordings(lines, model, prosody)
     at_once = given_segments and not (partials or profiles or recordings.needed) and batch.suits(model)
