@@ -81,7 +81,7 @@ class Observations(NamedTuple):
 
 def observe(model: Model, base: Profile | None, passages: Sequence[Passage]) -> Observations:
     """What the model, with any base profile, makes of the passages that have labels."""
-    encoder, given = model.encoder, "boundary" in model.groups
+    encoder, given = model.encoder, not model.finds_acts
     scorer = Scorer(dataclasses.replace(model, encoder=None), base)
     state = encoder.initial if encoder else []
     rows, scores, hidden = [], [], []

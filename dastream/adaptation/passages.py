@@ -35,7 +35,7 @@ def corpus_passages(lines: Sequence[Line], model: Model) -> dict[str, list[Passa
         context = [act.label for act in progress(acts, "Tagging", len(lines))]
     found: dict[str, list[Passage]] = {}
     last_dialog: dict[str, str] = {}
-    for speaker, tokens, owners in turns(lines, context, model.wait, given="boundary" in model.groups):
+    for speaker, tokens, owners in turns(lines, context, model.wait, given=not model.finds_acts):
         dialog = lines[owners[0]].dialog
         labels = [lines[index].label for index in owners]
         ends: list[bool | None] = [this != following for this, following in pairwise([*owners, None])]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from dastream.cli.offline_options import add_tagging_arguments, load_model, profiles_from
 from dastream.corpus.labels import add_map_argument, read_mapped
 from dastream.errors import DastreamError
 from dastream.evaluation.measures import FIRST_FOUR, score, sign_test
@@ -14,17 +15,12 @@ from dastream.evaluation.streaming import streaming
 from dastream.evaluation.tables import print_tables
 from dastream.evaluation.trial import run_trial
 from dastream.storage import replacing
-from dastream.tagging.model import DEFAULT_MODEL, Model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpus", type=Path, help="a labelled corpus")
-    add("--model", default=DEFAULT_MODEL, metavar="M", help="a shipped model's name or a model file")
-    add("--profiles", type=Path, metavar="DIR", help="tag each speaker with their profile from this folder")
-    add("--site", metavar="NAME", help="whose profile serves the other speakers, if the folder has several")
-    add("--given-segments", action="store_true", help="take each line as one act instead of finding the acts")
-    add("--no-prosody", action="store_true", help="ignore the audio")
+    add_tagging_arguments(parser)
     add("--no-streaming", action="store_true", help="skip the figures of the partial labels, to save time")
     add("--keep-punctuation", action="store_true", help="let the model see question marks")
     add(
@@ -41,20 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    model = Model.load(args.model)
-    other = Model.load(args.against) if args.against else model
-    if not args.given_segments and "boundary" in model.groups + other.groups:
-        raise DastreamError("a model that was trained with its boundaries given needs --given-segments")
+    model = load_model(args.model, args)
+    other = load_model(args.against, args) if args.against else model
     labels = FIRST_FOUR if args.four_labels else model.labels
     audio = not args.no_prosody and bool(model.fusion or other.fusion)
     lines = read_mapped(args.corpus, labels, dict(args.map), audio)
     if all(line.label is None for line in lines):
         raise DastreamError(f"{args.corpus} has no labelled acts to score")
-    profiles = None
-    if args.profiles:
-        from dastream.adaptation.folder import speakers_profiles
-
-        profiles = speakers_profiles(args.profiles, model, {line.speaker for line in lines}, args.site)
+    profiles = profiles_from(args, model, lines)
 
     contenders = [(model.name + (" with profiles" if profiles else ""), model, profiles, audio)]
     if args.against or args.against_words:

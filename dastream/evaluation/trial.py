@@ -25,6 +25,8 @@ class Trial(NamedTuple):
 
     outcomes: list[Outcome]
     tracks: list[Track]
+    scores: list[dict[str, float]]
+    """Those of the act that holds the line's last word."""
 
 
 class _Stream:
@@ -93,7 +95,7 @@ def pair(
     def counted(label: str) -> str:
         return "statement" if four_labels and label not in FIRST_FOUR else label
 
-    trial = Trial([], [])
+    trial = Trial([], [], [])
     reached: dict[tuple[str, str], tuple[int, int]] = {}
     for line in lines:
         stream = streams[key := (line.dialog, line.speaker)]
@@ -105,6 +107,7 @@ def pair(
         if end == start and not given_segments:
             trial.outcomes.append(Outcome(line.label, NO_ACT, 0.0, False, line.dialog))
             trial.tracks.append(Track(line.label, NO_ACT, []))
+            trial.scores.append({})
             continue
         index = number if given_segments else bisect_left(stream.ends, end) - 1
         act = stream.finals[index]
@@ -115,6 +118,7 @@ def pair(
         shown = [(n / (end - start), counted(name)) for n, name in enumerate(stream.shown[start:end], 1)]
         later = [(math.inf, counted(name)) for name in stream.revised.get(end, ())]
         trial.tracks.append(Track(line.label, label, shown + later))
+        trial.scores.append(act.scores)
     return trial
 
 

@@ -20,7 +20,7 @@ DEFAULT_MODEL = "kiosk-en"
 SHIPPED = Path(__file__).parent.parent / "models"
 
 
-class _Meta(msgspec.Struct):
+class _Meta(msgspec.Struct, omit_defaults=True):
     name: str
     labels: tuple[str, ...]
     groups: tuple[str, ...]
@@ -29,6 +29,7 @@ class _Meta(msgspec.Struct):
     temperature: float
     encoder: EncoderMeta | None
     fusion: Any
+    found_factor: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,8 @@ class Model:
     """The labels that a question mark speaks for. The first is the one that asks for a confirmation."""
     temperature: float = 1.0
     """Calibration: an act's log marginals are divided by it."""
+    found_factor: float = 1.0
+    """Multiplies the temperature unless boundaries are given: a found act's may be wrong."""
     encoder: Encoder | None = field(default=None, repr=False)
     fusion: Fusion | None = field(default=None, repr=False)
 
@@ -72,6 +75,11 @@ class Model:
         """Write the model file, or leave an existing one as it was."""
         storage.write(path, "model", FORMAT_VERSION, *self._contents())
 
+    @property
+    def finds_acts(self) -> bool:
+        """Whether it can do without given boundaries."""
+        return "boundary" not in self.groups
+
     @cached_property
     def checksum(self) -> str:
         """Identifies the model to sessions and profiles."""
@@ -93,6 +101,7 @@ class Model:
             float(self.temperature),
             self.encoder.meta if self.encoder else None,
             self.fusion.meta if self.fusion else None,
+            float(self.found_factor),
         )
         return meta, arrays
 

@@ -38,7 +38,7 @@ def card(recipe: Recipe, path: Path, corpora: Sequence[Corpus], trained: Trained
             f"none: {trained.no_prosody}" if trained.no_prosody else "trained on out-of-fold posteriors",
         ],
         ["Wait", f"{model.wait:g} s"],
-        ["Temperature", f"{model.temperature:g}"],
+        ["Temperature", f"{model.temperature:g}, times {model.found_factor:g} where acts are found"],
         ["Recipe", f"{path.name}, seed {recipe.seed}"],
         ["Checksum", model.checksum],
     ]

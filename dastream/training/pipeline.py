@@ -59,10 +59,12 @@ def train(recipe: Recipe, corpora: Sequence[Corpus]) -> Trained:
     lines = [corpora[number].lines[index] for number, index in held_out]
     outcomes = []
     if lines:
-        rows = np.array(list(held_out.values()))
+        given, found = np.stack(list(held_out.values()), axis=1)
         right = np.array([recipe.labels.index(line.label or "") for line in lines])
-        model = dataclasses.replace(model, temperature=best_temperature(rows, right))
-        for line, scores in zip(lines, tempered(rows, model.temperature), strict=True):
+        temperature = best_temperature(given, right)
+        factor = round(best_temperature(found, right) / temperature, 3)
+        model = dataclasses.replace(model, temperature=temperature, found_factor=factor)
+        for line, scores in zip(lines, tempered(given, temperature), strict=True):
             label = recipe.labels[scores.argmax()]
             outcomes.append(Outcome(line.label or "", label, float(scores.max()), dialog=line.dialog))
     if not odds:
@@ -99,7 +101,8 @@ def _with_prosody(
     lines = [
         replace(line, dialog=f"{place[0]}/{line.dialog}") for place, line in zip(places, lines, strict=True)
     ]
-    posteriors = tempered(np.array([odds[place] for place in places]), model.temperature)
+    found = np.array([odds[place][-1] for place in places])
+    posteriors = tempered(found, model.temperature * model.found_factor)
     with progress_bar("Training prosody and fusion") as show:
         fusion = train_fusion(
             lines, posteriors, model.labels, recipe.seed, questions=model.questions, progress=show
@@ -153,7 +156,7 @@ def _folds(
 
 
 def _odds(corpora: Sequence[Corpus], model: Model, places: Sequence[Place]) -> dict[Place, np.ndarray]:
-    """The log odds of some lines, each tagged within its whole dialog."""
+    """Some lines' log odds within their whole dialogs: a row with boundaries given, and one without."""
     wanted = set(places)
     dialogs = {(number, corpora[number].lines[index].dialog) for number, index in wanted}
     heard = {
@@ -162,5 +165,5 @@ def _odds(corpora: Sequence[Corpus], model: Model, places: Sequence[Place]) -> d
         for index, line in enumerate(corpus.lines)
         if (number, line.dialog) in dialogs
     }
-    rows = log_odds(list(heard.values()), model)
+    rows = np.stack([log_odds(list(heard.values()), model, given) for given in (True, False)], axis=1)
     return {place: row for place, row in zip(heard, rows, strict=True) if place in wanted}

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from dastream.corpus.lines import Line, bare
+from dastream.corpus.lines import Line
 from dastream.errors import DastreamError
-from dastream.offline import tag_lines
 from dastream.prosody.features import FINAL_HEIGHT
 from dastream.prosody.fusion import Classifier, Combiner, Fusion, combiner_inputs, softmax
 from dastream.tagging.model import Model
+from dastream.training.calibration import log_odds, tempered
 from dastream.training.prosody_networks import HIDDEN, MEMBERS, average, balanced, fit_classifier, fit_mlp
 from dastream.training.prosody_takes import CONDITIONS, OWN, RISING, Progress, Takes, hear
 
@@ -34,9 +34,8 @@ def with_prosody(model: Model, lines: Sequence[Line], seed: int = 0) -> Model:
 
 
 def word_scores(model: Model, lines: Sequence[Line]) -> np.ndarray:
-    """Each line's probability of each label, by its words without case or punctuation."""
-    acts = tag_lines([bare(line) for line in lines], model, given_segments=True, prosody=False)
-    return np.array([[act.scores.get(label, 0.0) for label in model.labels] for act in acts])
+    """Each line's probability of each label, by the bare words of the last act that is found in it."""
+    return tempered(log_odds(lines, model, given=False), model.temperature * model.found_factor)
 
 
 def train_fusion(

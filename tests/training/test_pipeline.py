@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -121,3 +123,23 @@ def test_an_encoder_recipe_may_have_partial_labels(tmp_path):
     (tmp_path / "recipe.toml").write_text(RECIPE + 'labels = {x = "b|c"}\n[encoder]\n')
     recipe, (corpus,) = load_recipe(tmp_path / "recipe.toml")
     assert (recipe.labels, [line.label for line in corpus.lines]) == (("a", "b", "c"), ["a|b", "b|c", "c"])
+
+
+def test_a_model_trained_with_given_boundaries_refuses_to_find_acts(train, tmp_path, capsys):
+    assert train(RECIPE + '[crf]\nboundaries = "given"') == 0
+    for command in ("tag", "evaluate"):
+        arguments = command, tmp_path / "acts.jsonl", "--model", tmp_path / "mine.npz"
+        assert dastream(*arguments) == 1
+        assert "needs --given-segments" in capsys.readouterr().err
+        assert dastream(*arguments, "--given-segments") == 0
+
+
+def test_only_found_acts_get_the_second_temperature():
+    lines, plain = [Line("is it far to rome")], replace(small_model(), temperature=1.0, found_factor=1.0)
+    doubtful, warm = replace(plain, found_factor=3.0), replace(plain, temperature=3.0)
+
+    def scores(model, given):
+        return [act.scores for act in tag_lines(lines, model, given_segments=given)]
+
+    assert scores(doubtful, given=True) == scores(plain, given=True)
+    assert scores(doubtful, given=False) == scores(warm, given=False) != scores(plain, given=False)
