@@ -105,9 +105,15 @@ def load_recipe(path: Path) -> tuple[Recipe, list[Corpus]]:
         questions = tuple(
             sorted((name for name in labels if "question" in name), key=lambda q: "yes" not in q)
         )
-    for label in questions:
-        if label not in labels:
-            raise DastreamError(f"{path}, in `questions`: {unknown_label(label, labels)}")
+    encoder = recipe.encoder or EncoderSettings()
+    for key, named in {
+        "questions": questions,
+        "asides": encoder.asides,
+        "label_bias": encoder.label_bias,
+    }.items():
+        for label in named:
+            if label not in labels:
+                raise DastreamError(f"{path}, in `{key}`: {unknown_label(label, labels)}")
     known = _WithPartials(labels) if partial else labels
     corpora = [
         Corpus(source, file, read_corpus(file, audio=False))

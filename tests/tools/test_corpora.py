@@ -10,6 +10,7 @@ from dastream.corpus.reader import read_corpus, read_field
 from dastream.words import split
 from tools.corpora.__main__ import corpora
 from tools.corpora.acts import LABELS
+from tools.corpora.dialogs import DIALOGS, dialog_lines
 from tools.corpora.english import convert
 from tools.corpora.meetings import read_mrda
 from tools.corpora.spelling import clean, spell_number
@@ -139,3 +140,30 @@ def test_acted_lines_keep_their_audio_and_actor_and_are_dialogs_of_their_own(tmp
     assert first.dialog != second.dialog
     assert (source / "joe.opus").samefile(first.audio)
     assert read_field(path, "actor") == ["a", "a"]
+
+
+@pytest.mark.parametrize("language", ["en", "cs"])
+def test_the_written_dialogs_have_every_label_in_two_splits_that_share_no_dialog(language):
+    train, dev = (list(dialog_lines(DIALOGS / language, part, Random(0))) for part in ("train", "dev"))
+    assert {line.dialog for line in train}.isdisjoint(line.dialog for line in dev)
+    for lines in train, dev:
+        assert {part for line in lines for part in line.label.split("|")} == set(LABELS)
+
+
+def test_speakers_of_a_written_dialog_take_turns_and_several_codes_mean_any(tmp_path):
+    (tmp_path / "a.txt").write_text("# about\nG ahoj | SO pojďme\nB hm\nW kam\n\nN ne\n", "utf-8")
+    assert [
+        (line.dialog, line.speaker, line.label) for line in dialog_lines(tmp_path, "train", Random(0))
+    ] == [
+        ("a-1", "a", "greeting"),
+        ("a-1", "a", "statement|order"),
+        ("a-1", "b", "backchannel"),
+        ("a-1", "a", "other_question"),
+        ("a-2", "a", "no"),
+    ]
+
+
+def test_a_written_act_without_its_code_is_named(tmp_path):
+    (tmp_path / "a.txt").write_text("G ahoj | kam\n", "utf-8")
+    with pytest.raises(ValueError, match=r"a\.txt: not a code and words: 'kam'"):
+        list(dialog_lines(tmp_path, "train", Random(0)))

@@ -94,6 +94,7 @@ def test_the_temperature_undoes_overconfidence():
         (RECIPE + "auxiliary = true", "needs an [encoder]"),
         ('features = ["pitch"]\n' + RECIPE, "unknown features"),
         ('questions = ["questoin"]\n' + RECIPE, "did you mean 'question'"),
+        (RECIPE + '[encoder]\nasides = ["flor"]', "in `asides`"),
         ('labels = ["statement", "order"]\n' + RECIPE, "acts.jsonl, line 19: unknown label 'question'"),
     ],
     ids=lambda text: text[-24:],

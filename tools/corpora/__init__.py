@@ -8,5 +8,6 @@
 - `disruption` needs words that visibly break off.
 - Where the source cannot tell, the label is partial (`order|statement`: any of these) or null.
 
-The labels are the sources' own, edited by the rules here; `examples/` is model-written and model-labelled.
+The labels are the sources' own, edited by the rules here. `examples/` and `dialogs/` are model-written and
+model-labelled.
 """

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from dastream.storage import replacing
+from tools.corpora.dialogs import DIALOGS, dialog_lines
 from tools.corpora.english import convert
 from tools.corpora.meetings import read_ami, read_mrda
 from tools.corpora.typed import read_gum, read_typed
@@ -32,6 +33,8 @@ def corpora(data: Path, out: Path, seed: int) -> Iterator[tuple[str, Iterable[ob
         for language in ACTED:
             random = Random(f"{seed}{language}{part}")
             yield f"kiosk-{language}/written.{part}.jsonl", written_lines(language, part, random)
+            lines = dialog_lines(DIALOGS / language, part, Random(f"{seed}{part}"))
+            yield f"kiosk-{language}/dialogs.{part}.jsonl", lines
     for language, source in ACTED.items():
         yield (
             f"kiosk-{language}/acted.train.jsonl",

@@ -8,6 +8,8 @@ import msgspec
 from dastream.corpus.lines import Line
 from dastream.words import Word
 
+_JOINED = 0.25
+
 
 def recognized(dialog: Sequence[Line], common: Sequence[str], rng: random.Random) -> list[Line]:
     """The same lines with some wrong words from `common`, and with true, loose, invented or no times.
@@ -27,6 +29,28 @@ def recognized(dialog: Sequence[Line], common: Sequence[str], rng: random.Random
         turn += isolated and line.speaker != dialog[index - 1].speaker
         text = " ".join(word.text for word in words)
         lines.append(Line(text, str(turn), line.speaker, line.label, words=words))
+    return lines
+
+
+def coarsened(dialog: Sequence[Line], asides: Sequence[str], rng: random.Random) -> dict[int, Line]:
+    """The lines as other people might divide them: some asides join the same speaker's neighbouring act.
+
+    A joined line has the index and the label of its weightier part.
+    """
+
+    def weight(line: Line) -> int:
+        return asides.index(line.label) if line.label in asides else len(asides)
+
+    lines: dict[int, Line] = {}
+    for index, line in enumerate(dialog):
+        last = next(reversed(lines), index)
+        earlier = lines.get(last, line)
+        if earlier.speaker == line.speaker and weight(earlier) != weight(line) and rng.random() < _JOINED:
+            del lines[last]
+            index, main = (last, earlier) if weight(earlier) > weight(line) else (index, line)
+            words = earlier.words + line.words if earlier.words and line.words else None
+            line = Line(f"{earlier.text} {line.text}", line.dialog, line.speaker, main.label, words=words)
+        lines[index] = line
     return lines
 
 

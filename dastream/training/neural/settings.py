@@ -39,8 +39,16 @@ class EncoderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A pretrained model, by hub name or folder, whose word vectors the encoder learns to use."""
     teacher_words: Annotated[int, msgspec.Meta(ge=0)] = 0
     """How many of the teacher's words to add to the vocabulary."""
+    reader: str | None = None
+    """A masked language model, by hub name or folder, that reads the corpora whose share is 1 or more."""
+    swapped: _Share = 0.0
+    """How often a content word that the reader has read is replaced by one that it finds alike."""
+    label_bias: dict[str, float] = {}
+    """Added to a label's score, where the corpora make it more or less common than it is."""
     boundary_bias: float = 0.0
     """Added to the score of ending an act. Viterbi finds too few, since a new act's labels share its odds."""
+    asides: tuple[str, ...] = ()
+    """Labels, the slightest first, whose acts a given act may include: "um yes" is then a `yes`."""
     recognizer_noise: bool = False
     """Train on what recognisers give: wrong words, and missing, loose or invented times."""
 

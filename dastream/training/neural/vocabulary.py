@@ -14,6 +14,7 @@ from dastream.words import normalise
 BUCKETS = 8192
 _LEAST_COUNT = 3  # a rarer word gets no vector of its own: it teaches the encoder to use spelling and teacher
 _MOST_WORDS = 30_000
+_FUNCTION_WORDS = 200
 _TEACHER_VALUES = 160
 
 
@@ -36,8 +37,12 @@ class Vocabulary:
         self.counts = np.array([counts[form] for form in self.forms], np.float32)
         self.pieces = np.array([pieces(form, BUCKETS) for form in self.forms])
         numbers = {form: index for index, form in enumerate(self.forms)}
-        self.index = {word: numbers[vocabulary_form(word)] for word in ("", END, *map(normalise, spellings))}
+        self.index = numbers | {word: numbers[vocabulary_form(word)] for word in map(normalise, spellings)}
         """By a token's word."""
+
+    def content_words(self) -> list[str]:
+        """The kept words but the commonest, which mostly serve the grammar."""
+        return [form for form in self.forms[_FUNCTION_WORDS : self.kept] if form.isalpha() and len(form) > 2]
 
     def _consult(self, name: str, extra: int) -> None:
         from transformers import AutoModel, AutoTokenizer
