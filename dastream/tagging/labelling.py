@@ -32,7 +32,8 @@ def by_label(model: Model, scores: Sequence[float]) -> dict[str, float]:
     }
 
 
-def calibrated(marginals: np.ndarray, temperature: float) -> np.ndarray:
+def calibrated(marginals: np.ndarray, temperature: float, doubt: float = 0.0) -> np.ndarray:
     """Probabilities from values in proportion to the CRF's marginals, along the last axis."""
     scores = marginals ** (1 / temperature)
-    return scores / np.add.reduce(scores, axis=-1, keepdims=True)
+    scores /= np.add.reduce(scores, axis=-1, keepdims=True)
+    return scores * (1 - doubt) + doubt / scores.shape[-1] if doubt else scores

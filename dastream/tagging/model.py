@@ -20,6 +20,14 @@ DEFAULT_MODEL = "kiosk-en"
 SHIPPED = Path(__file__).parent.parent / "models"
 
 
+class Calibration(msgspec.Struct, frozen=True):
+    """For found acts. However sure the label, a wrong boundary may have put another act's words under it."""
+
+    temperature: float
+    doubt: float = 0.0
+    """The probability that is shared out evenly among the labels."""
+
+
 class _Meta(msgspec.Struct, omit_defaults=True):
     name: str
     labels: tuple[str, ...]
@@ -29,7 +37,7 @@ class _Meta(msgspec.Struct, omit_defaults=True):
     temperature: float
     encoder: EncoderMeta | None
     fusion: Any
-    found_factor: float = 1.0
+    found: Calibration | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +55,8 @@ class Model:
     """The labels that a question mark speaks for. The first is the one that asks for a confirmation."""
     temperature: float = 1.0
     """Calibration: an act's log marginals are divided by it."""
-    found_factor: float = 1.0
-    """Multiplies the temperature unless boundaries are given: a found act's may be wrong."""
+    found: Calibration | None = None
+    """Takes its place unless boundaries are given."""
     encoder: Encoder | None = field(default=None, repr=False)
     fusion: Fusion | None = field(default=None, repr=False)
 
@@ -101,7 +109,7 @@ class Model:
             float(self.temperature),
             self.encoder.meta if self.encoder else None,
             self.fusion.meta if self.fusion else None,
-            float(self.found_factor),
+            self.found,
         )
         return meta, arrays
 

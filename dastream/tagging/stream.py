@@ -31,7 +31,7 @@ class Stream:
     """Decodes the tokens since the last committed act. Work is put off until a result is asked for."""
 
     def __init__(self, model: Model, profile: Profile | None = None) -> None:
-        self._labels, self._model = len(model.labels), model
+        self._labels, self._temperature, self._found = len(model.labels), model.temperature, model.found
         self._scorer = Scorer(model, profile)
         self._decoder = Decoder(self._scorer.transitions)
         self.tokens: list[Token] = []
@@ -115,5 +115,6 @@ class Stream:
         scores = marginals[self._labels :]
         if stop == len(self._decoder.path):  # the act may go on
             scores = scores + marginals[: self._labels]
-        factor = self._model.found_factor if self.tokens[start].boundary is None else 1.0
-        return Span(start, stop, calibrated(scores, self._model.temperature * factor))
+        if self._found and self.tokens[start].boundary is None:
+            return Span(start, stop, calibrated(scores, self._found.temperature, self._found.doubt))
+        return Span(start, stop, calibrated(scores, self._temperature))

@@ -26,6 +26,9 @@ def figures(trained: Trained) -> list[Table]:
 def card(recipe: Recipe, path: Path, corpora: Sequence[Corpus], trained: Trained) -> str:
     """The card of the model that the recipe at `path` gave, as Markdown."""
     model = trained.model
+    found = ""
+    if model.found:
+        found = f"; for found acts {model.found.temperature:g}, with a doubt of {model.found.doubt:g}"
     facts = [
         ["Labels", ", ".join(model.labels)],
         [
@@ -38,7 +41,7 @@ def card(recipe: Recipe, path: Path, corpora: Sequence[Corpus], trained: Trained
             f"none: {trained.no_prosody}" if trained.no_prosody else "trained on out-of-fold posteriors",
         ],
         ["Wait", f"{model.wait:g} s"],
-        ["Temperature", f"{model.temperature:g}, times {model.found_factor:g} where acts are found"],
+        ["Temperature", f"{model.temperature:g}{found}"],
         ["Recipe", f"{path.name}, seed {recipe.seed}"],
         ["Checksum", model.checksum],
     ]

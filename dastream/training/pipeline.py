@@ -14,7 +14,7 @@ from dastream.errors import DastreamError
 from dastream.evaluation.measures import Outcome
 from dastream.tagging.model import Model
 from dastream.terminal import progress_bar
-from dastream.training.calibration import best_temperature, log_odds, tempered
+from dastream.training.calibration import best_for_found, best_temperature, found_scores, log_odds, tempered
 from dastream.training.neural.settings import Source
 from dastream.training.recipe import Corpus, Recipe
 
@@ -61,10 +61,10 @@ def train(recipe: Recipe, corpora: Sequence[Corpus]) -> Trained:
     if lines:
         given, found = np.stack(list(held_out.values()), axis=1)
         right = np.array([recipe.labels.index(line.label or "") for line in lines])
-        temperature = best_temperature(given, right)
-        factor = round(best_temperature(found, right) / temperature, 3)
-        model = dataclasses.replace(model, temperature=temperature, found_factor=factor)
-        for line, scores in zip(lines, tempered(given, temperature), strict=True):
+        model = dataclasses.replace(model, temperature=best_temperature(given, right))
+        if recipe.calibrate_found:
+            model = dataclasses.replace(model, found=best_for_found(found, right))
+        for line, scores in zip(lines, tempered(given, model.temperature), strict=True):
             label = recipe.labels[scores.argmax()]
             outcomes.append(Outcome(line.label or "", label, float(scores.max()), dialog=line.dialog))
     if not odds:
@@ -101,8 +101,7 @@ def _with_prosody(
     lines = [
         replace(line, dialog=f"{place[0]}/{line.dialog}") for place, line in zip(places, lines, strict=True)
     ]
-    found = np.array([odds[place][-1] for place in places])
-    posteriors = tempered(found, model.temperature * model.found_factor)
+    posteriors = found_scores(np.array([odds[place][-1] for place in places]), model)
     with progress_bar("Training prosody and fusion") as show:
         fusion = train_fusion(
             lines, posteriors, model.labels, recipe.seed, questions=model.questions, progress=show

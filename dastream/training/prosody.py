@@ -12,7 +12,7 @@ from dastream.errors import DastreamError
 from dastream.prosody.features import FINAL_HEIGHT
 from dastream.prosody.fusion import Classifier, Combiner, Fusion, combiner_inputs, softmax
 from dastream.tagging.model import Model
-from dastream.training.calibration import log_odds, tempered
+from dastream.training.calibration import found_scores, log_odds
 from dastream.training.prosody_networks import HIDDEN, MEMBERS, average, balanced, fit_classifier, fit_mlp
 from dastream.training.prosody_takes import CONDITIONS, OWN, RISING, Progress, Takes, hear
 
@@ -35,7 +35,7 @@ def with_prosody(model: Model, lines: Sequence[Line], seed: int = 0) -> Model:
 
 def word_scores(model: Model, lines: Sequence[Line]) -> np.ndarray:
     """Each line's probability of each label, by the bare words of the last act that is found in it."""
-    return tempered(log_odds(lines, model, given=False), model.temperature * model.found_factor)
+    return found_scores(log_odds(lines, model, given=False), model)
 
 
 def train_fusion(

@@ -65,6 +65,8 @@ class Recipe(_Table, frozen=True, kw_only=True):
     wait: Annotated[float, Meta(gt=0, le=1e6)] = 0.5
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     folds: Annotated[int, Meta(ge=2, le=100)] = 5
+    calibrate_found: bool = False
+    """Give found acts a calibration of their own, for talk whose boundaries are hard to find."""
     crf: Crf = field(default_factory=Crf)
     encoder: EncoderSettings | None = None
     """Settings of the neural trainer, which then takes the place of CRFsuite."""

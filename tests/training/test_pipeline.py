@@ -6,9 +6,9 @@ import pytest
 from dastream.corpus.lines import Line
 from dastream.corpus.writer import write_corpus
 from dastream.offline import tag_lines
-from dastream.tagging.model import Model
+from dastream.tagging.model import Calibration, Model
 from dastream.training import pipeline
-from dastream.training.calibration import best_temperature, tempered
+from dastream.training.calibration import best_for_found, best_temperature, tempered
 from dastream.training.recipe import load_recipe
 from tests.support.labelled import dastream, sentences, small_model
 from tests.support.voices import melodies
@@ -135,12 +135,24 @@ def test_a_model_trained_with_given_boundaries_refuses_to_find_acts(train, tmp_p
         assert dastream(*arguments, "--given-segments") == 0
 
 
-def test_only_found_acts_get_the_second_temperature():
-    lines, plain = [Line("is it far to rome")], replace(small_model(), temperature=1.0, found_factor=1.0)
-    doubtful, warm = replace(plain, found_factor=3.0), replace(plain, temperature=3.0)
+def test_only_found_acts_get_their_own_calibration(train, tmp_path):
+    assert train("calibrate_found = true\n" + RECIPE) == 0
+    assert Model.load(tmp_path / "mine.npz").found
+    lines, plain = [Line("is it far to rome")], small_model()
+    doubtful = replace(plain, found=Calibration(plain.temperature, doubt=0.5))
 
-    def scores(model, given):
-        return [act.scores for act in tag_lines(lines, model, given_segments=given)]
+    def confidence(model, given):
+        (act,) = tag_lines(lines, model, given_segments=given)
+        return act.confidence
 
-    assert scores(doubtful, given=True) == scores(plain, given=True)
-    assert scores(doubtful, given=False) == scores(warm, given=False) != scores(plain, given=False)
+    assert confidence(doubtful, given=True) == confidence(plain, given=True)
+    halved = (confidence(plain, given=False) + 1 / len(plain.labels)) / 2
+    assert confidence(doubtful, given=False) == pytest.approx(halved, abs=1e-3)
+
+
+def test_the_doubt_is_the_share_of_labels_that_chance_decides():
+    random = np.random.default_rng(0)
+    odds = random.normal(0, 6, (5000, 4))
+    right = np.array([random.choice(4, p=row) for row in tempered(odds, 1.5, 0.2)])
+    found = best_for_found(odds, right)
+    assert (found.temperature, found.doubt) == pytest.approx((1.5, 0.2), rel=0.15)
