@@ -108,3 +108,24 @@ def test_each_speakers_finals_shape_their_own_later_verdicts_and_partials_do_not
         return listener.judge(Playback(recording(RISE)).until(4), "a", WORDS, scores(), True).prosody_scores
 
     assert after("a", False) == after("b", True) != after("a", True)
+
+
+@pytest.mark.parametrize(
+    ("speaker", "hertz", "said", "final", "label"),
+    [
+        ("a", RISE, "statement", True, "statement"),
+        ("b", RISE, "statement", True, "yes_no_question"),
+        ("a", RISE, "statement", False, "yes_no_question"),
+        ("a", RISE, "yes_no_question", True, "yes_no_question"),
+        ("a", FALL, "statement", True, "yes_no_question"),
+    ],
+)
+def test_a_rise_counts_less_only_from_one_whose_final_statements_rise(
+    fusion, speaker, hertz, said, final, label
+):
+    listener, earlier = Listener(fusion, LABELS), Playback(recording(hertz)).until(4)
+    for _ in range(5):
+        listener.judge(earlier, speaker, WORDS, scores(**{said: 1}), final)
+    fragment = scores(statement=0.8, yes_no_question=0.2)
+    verdict = listener.judge(Playback(recording(RISE)).until(4), "a", WORDS, fragment, True)
+    assert LABELS[verdict.scores.argmax()] == label

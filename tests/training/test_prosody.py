@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from dastream.corpus.lines import Line
 from dastream.errors import DastreamError
+from dastream.prosody.habit import Habit
 from dastream.prosody.listener import Listener
 from dastream.training.prosody import fit_fusion, train_fusion
 from dastream.training.prosody_networks import average, fit_mlp
@@ -30,7 +31,10 @@ def fit(takes, lines, deaf=False):
 
 def labelled(fusion, takes):
     listener = Listener(fusion, LABELS)
-    return [LABELS[listener.fuse(row, np.array([0.5, 0.5, 0])).scores.argmax()] for row in takes.features]
+    return [
+        LABELS[listener.fuse(row, np.array([0.5, 0.5, 0]), Habit(), False).scores.argmax()]
+        for row in takes.features
+    ]
 
 
 def test_one_speakers_own_labels_are_learnt_for_another_in_every_condition(lines, takes):
