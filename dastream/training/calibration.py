@@ -1,4 +1,4 @@
-"""Temperature scaling, which makes a model's confidence match its accuracy."""
+"""Fits what makes a model's confidence match its accuracy."""
 
 import dataclasses
 import itertools

@@ -108,11 +108,8 @@ def load_recipe(path: Path) -> tuple[Recipe, list[Corpus]]:
             sorted((name for name in labels if "question" in name), key=lambda q: "yes" not in q)
         )
     encoder = recipe.encoder or EncoderSettings()
-    for key, named in {
-        "questions": questions,
-        "asides": encoder.asides,
-        "label_bias": encoder.label_bias,
-    }.items():
+    mentions = {"questions": questions, "asides": encoder.asides, "label_bias": encoder.label_bias}
+    for key, named in mentions.items():
         for label in named:
             if label not in labels:
                 raise DastreamError(f"{path}, in `{key}`: {unknown_label(label, labels)}")
