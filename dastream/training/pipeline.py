@@ -25,6 +25,14 @@ Place = tuple[int, int]
 """A corpus's index, and a line's index in it."""
 
 
+class _Odds(NamedTuple):
+    """One line's log odds, with boundaries given and with acts found."""
+
+    given: np.ndarray
+    found: np.ndarray | None
+    """Only where calibration or prosody needs them."""
+
+
 class Trained(NamedTuple):
     """A model, with what its card reports."""
 
@@ -59,10 +67,11 @@ def train(recipe: Recipe, corpora: Sequence[Corpus]) -> Trained:
     lines = [corpora[number].lines[index] for number, index in held_out]
     outcomes = []
     if lines:
-        given, found = np.stack(list(held_out.values()), axis=1)
+        given = np.array([rows.given for rows in held_out.values()])
         right = np.array([recipe.labels.index(line.label or "") for line in lines])
         model = dataclasses.replace(model, temperature=best_temperature(given, right))
         if recipe.calibrate_found:
+            found = np.array([rows.found for rows in held_out.values()])
             model = dataclasses.replace(model, found=best_for_found(found, right))
         for line, scores in zip(lines, tempered(given, model.temperature), strict=True):
             label = recipe.labels[scores.argmax()]
@@ -91,9 +100,7 @@ def _train_words(recipe: Recipe, corpora: Sequence[Corpus]) -> Model:
     return dataclasses.replace(model, questions=recipe.questions or ())
 
 
-def _with_prosody(
-    recipe: Recipe, corpora: Sequence[Corpus], model: Model, odds: dict[Place, np.ndarray]
-) -> Model:
+def _with_prosody(recipe: Recipe, corpora: Sequence[Corpus], model: Model, odds: dict[Place, _Odds]) -> Model:
     from dastream.training.prosody import train_fusion
 
     places = sorted(odds)
@@ -101,7 +108,7 @@ def _with_prosody(
     lines = [
         replace(line, dialog=f"{place[0]}/{line.dialog}") for place, line in zip(places, lines, strict=True)
     ]
-    posteriors = found_scores(np.array([odds[place][-1] for place in places]), model)
+    posteriors = found_scores(np.array([odds[place].found for place in places]), model)
     with progress_bar("Training prosody and fusion") as show:
         fusion = train_fusion(
             lines, posteriors, model.labels, recipe.seed, questions=model.questions, progress=show
@@ -116,9 +123,10 @@ def _unseen_odds(
     places: Sequence[Place],
     by_speaker: bool = False,
     enough: float = np.inf,
-) -> dict[Place, np.ndarray]:
+) -> dict[Place, _Odds]:
     """The lines' log odds from `model` if it never saw them, or else from one trained without their fold."""
-    odds = _odds(corpora, model, [place for place in places if "words" not in corpora[place[0]].source.use])
+    unseen = [place for place in places if "words" not in corpora[place[0]].source.use]
+    odds = _odds(corpora, model, unseen, recipe.calibrate_found)
     seen = [place for place in places if place not in odds]
     for fold in _folds(recipe, corpora, seen, by_speaker):
         if len(odds) >= enough:
@@ -130,7 +138,7 @@ def _unseen_odds(
             )
             for number, corpus in enumerate(corpora)
         ]
-        odds |= _odds(corpora, _train_words(recipe, rest), fold)
+        odds |= _odds(corpora, _train_words(recipe, rest), fold, recipe.calibrate_found)
     return odds
 
 
@@ -154,8 +162,8 @@ def _folds(
     return [fold for fold in folds if 0 < len(fold) < len(places)]
 
 
-def _odds(corpora: Sequence[Corpus], model: Model, places: Sequence[Place]) -> dict[Place, np.ndarray]:
-    """Some lines' log odds within their whole dialogs: a row with boundaries given, and one without."""
+def _odds(corpora: Sequence[Corpus], model: Model, places: Sequence[Place], find: bool) -> dict[Place, _Odds]:
+    """The log odds of some lines, each tagged within its whole dialog. With audio, acts are always found."""
     wanted = set(places)
     dialogs = {(number, corpora[number].lines[index].dialog) for number, index in wanted}
     heard = {
@@ -164,5 +172,11 @@ def _odds(corpora: Sequence[Corpus], model: Model, places: Sequence[Place]) -> d
         for index, line in enumerate(corpus.lines)
         if (number, line.dialog) in dialogs
     }
-    rows = np.stack([log_odds(list(heard.values()), model, given) for given in (True, False)], axis=1)
-    return {place: row for place, row in zip(heard, rows, strict=True) if place in wanted}
+    lines = list(heard.values())
+    given = log_odds(lines, model, given=True)
+    found = log_odds(lines, model, given=False) if find or any(line.audio for line in lines) else None
+    return {
+        place: _Odds(given[row], None if found is None else found[row])
+        for row, place in enumerate(heard)
+        if place in wanted
+    }
